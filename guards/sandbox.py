@@ -1,0 +1,96 @@
+"""The boundary: a policy in, a bubblewrap command line out."""
+
+import glob
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+WORKSPACE = "/workspace/repo"
+HOME = "/home/agent"
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+
+GIB = 1024**3
+
+# /etc is allow-listed: a sandbox started by root could read root's 0600 files in it.
+_SYSTEM = """
+    /usr /bin /sbin /lib /lib32 /lib64 /libx32
+    /etc/alternatives /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d /etc/passwd /etc/group /etc/hosts
+    /etc/nsswitch.conf /etc/protocols /etc/services /etc/localtime /etc/os-release /etc/debian_version /etc/mime.types
+    /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/pki/tls/certs /etc/pki/ca-trust /etc/ca-certificates
+    /etc/crypto-policies /etc/fonts /etc/chromium.d /etc/python3* /etc/java*
+"""
+_BASE_ENV = {"HOME": HOME, "PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": "1", "CI": "true"}
+
+
+@dataclass(frozen=True)
+class Mount:
+    """Shows a host path at `target`; with no source, an empty folder in memory."""
+
+    source: Path | None
+    target: str
+    writable: bool = False
+
+
+def _half_the_memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one command, with all its children, may use."""
+
+    memory: int = field(default_factory=_half_the_memory)
+    processes: int = 512
+    disk: int = 10 * GIB
+    disk_kept_free: int = GIB // 4
+
+
+@dataclass(frozen=True)
+class Policy:
+    """All that a command can see. Later mounts cover earlier ones."""
+
+    mounts: tuple[Mount, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    hidden: tuple[Path, ...] = ()  # stays out of sight even if it lies under /usr
+    limits: Limits = field(default_factory=Limits)
+
+
+@cache
+def _system_arguments() -> tuple[str, ...]:
+    arguments: list[str] = []
+    for path in (found for pattern in _SYSTEM.split() for found in sorted(glob.glob(pattern))):
+        if os.path.islink(path) and not path.startswith("/etc/"):
+            arguments += ["--symlink", os.readlink(path), path]
+        else:
+            arguments += ["--ro-bind-try", path, path]
+    return tuple(arguments)
+
+
+def _mount_arguments(mount: Mount) -> list[str]:
+    if mount.source is None:
+        return ["--size", str(GIB), "--tmpfs", mount.target]
+    return ["--bind" if mount.writable else "--ro-bind", str(mount.source), mount.target]
+
+
+def environment(policy: Policy) -> dict[str, str]:
+    """The whole environment of the command, and of bubblewrap itself, whose variables are readable inside."""
+    return {**_BASE_ENV, **policy.env}
+
+
+def confine(policy: Policy, command: Sequence[str], cwd: str = WORKSPACE) -> list[str]:
+    """The arguments after `bwrap` that run `command` under `policy`."""
+    covered = [Mount(None, str(path)) for path in policy.hidden if path.is_relative_to("/usr")]
+    scratch = [Mount(None, target) for target in ("/dev/shm", "/tmp", HOME)]
+    mounts = [word for mount in (*covered, *scratch, *policy.mounts) for word in _mount_arguments(mount)]
+    return [
+        *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session"),
+        *("--cap-drop", "ALL", "--hostname", "localhost"),
+        *_system_arguments(),
+        *("--proc", "/proc", "--dev", "/dev"),
+        *mounts,
+        *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", cwd),
+        *("/usr/bin/prlimit", f"--data={policy.limits.memory}", f"--fsize={policy.limits.disk}", "--core=0", "--"),
+        *command,
+    ]

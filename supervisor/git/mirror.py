@@ -1,0 +1,150 @@
+"""Our private bare copy of a project. Every commit is read from here, never from a work tree."""
+
+import asyncio
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from supervisor.git import command
+from supervisor.process import Finished
+
+SYMLINK, GITLINK, ABSENT = "120000", "160000", "000000"
+
+
+@dataclass(frozen=True)
+class Entry:
+    mode: str
+    blob: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """One changed path. A rename is a removal and an addition."""
+
+    path: str
+    old: Entry | None
+    new: Entry | None
+    added: int
+    removed: int
+
+
+@dataclass(frozen=True)
+class Replay:
+    commit: str
+    conflicts: tuple[str, ...]  # these files hold conflict markers in `commit`
+
+
+def _fields(output: bytes) -> list[str]:
+    return [os.fsdecode(field) for field in output.split(b"\0")[:-1]]
+
+
+def _entry(mode: str, blob: str) -> Entry | None:
+    return None if mode == ABSENT else Entry(mode, blob)
+
+
+@dataclass(frozen=True)
+class Mirror:
+    path: Path
+    _fetching: asyncio.Lock = field(default_factory=asyncio.Lock, compare=False)
+
+    async def attempt(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> Finished:
+        full_env = {**command.private_env(), "GIT_DIR": str(self.path), **(env or {})}
+        return await command.attempt(self.path, *arguments, env=full_env, stdin=stdin)
+
+    async def git(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        return command.output(await self.attempt(*arguments, stdin=stdin, env=env))
+
+    async def _line(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return command.line(await self.attempt(*arguments, stdin=stdin, env=env))
+
+    async def follow(self, repository: Path, branch: str) -> str:
+        """Fetches `branch` and its tags from the owner's repository, and returns its tip."""
+        env = command.owner_env()
+        async with self._fetching:
+            if not (self.path / "objects").exists():
+                self.path.mkdir(parents=True, exist_ok=True)
+                hashes = command.line(await command.attempt(repository, "rev-parse", "--show-object-format", env=env))
+                await self.git("init", "-q", "--bare", "--template=", f"--object-format={hashes}")
+            fetch = ("fetch", "-q", "--force", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules")
+            refspec = f"refs/heads/{branch}:refs/heads/target"
+            env["GIT_DIR"] = str(self.path)
+            command.output(await command.attempt(self.path, *fetch, "--", str(repository), refspec, env=env))
+            return await self._line("rev-parse", "refs/heads/target")
+
+    async def receive(self, bundle: Path, ref: str) -> None:
+        """Takes in work from a sandbox, checking every object."""
+        options = ("-q", "--no-tags", "--no-write-fetch-head")
+        await self.git("-c", "transfer.fsckObjects=true", "fetch", *options, str(bundle), f"+refs/heads/saved:{ref}")
+
+    async def resolve(self, name: str) -> str | None:
+        found = await self.attempt("rev-parse", "-q", "--verify", name)
+        return found.text.strip() if found.ok else None
+
+    async def keep(self, ref: str, commit: str) -> None:
+        await self.git("update-ref", ref, commit)
+
+    async def contains(self, tip: str, commit: str) -> bool:
+        return (await self.attempt("merge-base", "--is-ancestor", commit, tip)).ok
+
+    async def files(self, commit: str) -> dict[str, Entry]:
+        rows = (row.split("\t", 1) for row in _fields(await self.git("ls-tree", "-rz", commit)))
+        return {path: Entry(facts[:6], facts.rpartition(" ")[2]) for facts, path in rows}
+
+    async def read(self, commit: str, paths: Sequence[str]) -> dict[str, bytes]:
+        """The contents of those `paths` that are files in `commit`."""
+        paths = [path for path in paths if "\n" not in path]
+        request = b"".join(os.fsencode(f"{commit}:{path}\n") for path in paths)
+        stream = await self.git("cat-file", "--batch=%(objecttype) %(objectsize)", stdin=request)
+        contents, position = {}, 0
+        for path in paths:
+            end = stream.index(b"\n", position)
+            kind, _, size = stream[position:end].rpartition(b" ")
+            position = end + 1
+            if size.isdigit():
+                if kind == b"blob":
+                    contents[path] = stream[position : position + int(size)]
+                position += int(size) + 1
+        return contents
+
+    async def changes(self, old: str, new: str) -> list[Change]:
+        fields = _fields(await self.git("diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", old, new))
+        count = len(fields) // 3
+        changes = []
+        for facts, counts in zip(fields[: 2 * count : 2], fields[2 * count :], strict=True):
+            old_mode, new_mode, old_blob, new_blob, _ = facts[1:].split()
+            added, removed, path = counts.split("\t", 2)
+            lines = (0, 0) if added == "-" else (int(added), int(removed))
+            changes.append(Change(path, _entry(old_mode, old_blob), _entry(new_mode, new_blob), *lines))
+        return changes
+
+    async def diff(self, old: str, new: str, *paths: str, context: int = 3) -> str:
+        arguments = ("-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-p", "-M", f"-U{context}")
+        return (await self.git(*arguments, old, new, "--", *paths)).decode(errors="replace")
+
+    async def commit(self, tree: str, parent: str, message: str) -> str:
+        return await self._line("commit-tree", f"{tree}^{{tree}}", "-p", parent, stdin=message.encode())
+
+    async def message(self, commit: str) -> str:
+        return (await self.git("log", "-1", "--format=%B", commit)).decode(errors="replace").strip()
+
+    async def compose(self, commit: str, entries: Mapping[str, Entry | None]) -> str:
+        """A commit on `commit` with these paths replaced, or removed where the entry is None."""
+        index = self.path / f"index-{os.urandom(8).hex()}"
+        env = {"GIT_INDEX_FILE": str(index)}
+        removal = Entry("0", "0" * len(commit))
+        rows = (f"{(entry or removal).mode} {(entry or removal).blob}\t{path}\0" for path, entry in entries.items())
+        try:
+            await self.git("read-tree", commit, env=env)
+            await self.git("update-index", "--replace", "-z", "--index-info", stdin=os.fsencode("".join(rows)), env=env)
+            return await self.commit(await self._line("write-tree", env=env), commit, "Composed for a check")
+        finally:
+            index.unlink(missing_ok=True)
+
+    async def replay(self, old: str, new: str, onto: str, message: str) -> Replay:
+        """Applies the difference from `old` to `new` on top of `onto`, whatever their histories are."""
+        # Giving both sides `old` as their parent makes it the merge base, even after a force-push.
+        ours, theirs = await asyncio.gather(self.commit(onto, old, "target"), self.commit(new, old, "change"))
+        merged = await self.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+        tree, *conflicts = _fields(merged.stdout if merged.code == 1 else command.output(merged))
+        return Replay(await self.commit(tree, onto, message), tuple(conflicts))

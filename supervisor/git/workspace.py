@@ -1,0 +1,140 @@
+"""A disposable clone. All git that touches its work tree runs inside the sandbox."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from guards.sandbox import WORKSPACE, Mount, Policy
+from supervisor import process, sandboxed
+from supervisor.errors import Problem
+from supervisor.git.command import IDENTITY, NO_CONFIG
+from supervisor.git.mirror import Mirror
+from supervisor.home import Home
+from supervisor.process import Finished
+
+_OBJECTS = "/workspace/objects"
+# Our own git folder, mounted only for our own commands: the agent's .git is never trusted, or needed.
+_LEDGER = "/workspace/ledger"
+_GIT_SECONDS = 900
+_LITTER = ("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".coverage")
+
+_CREATE = f"""
+git init -q --template= --initial-branch=work --object-format="$2"
+echo {_OBJECTS} > "$GIT_DIR/objects/info/alternates"
+git config core.logAllRefUpdates false
+git -c checkout.workers=0 reset -q --hard "$1"
+cp -a "$GIT_DIR" .git
+git config -f .git/config --unset core.worktree || true
+"""
+_SWITCH = """
+chmod -R u+rwX . 2>/dev/null || true
+rm -rf .git
+git clean -qffdx
+git reset -q --hard "$1"
+cp -a "$GIT_DIR" .git
+git config -f .git/config --unset core.worktree || true
+"""
+_SAVE = """
+rm -f "$GIT_DIR/index.lock" "$GIT_DIR"/refs/heads/*.lock "$GIT_DIR"/saved.bundle*
+git add -A --ignore-errors || { chmod -R u+rwX .; git add -A --ignore-errors; } || [ $? = 1 ]
+tree=$(git write-tree)
+for known in HEAD "$1"; do
+    [ "$tree" != "$(git rev-parse "$known^{tree}")" ] || exec git rev-parse "$known"
+done
+git update-ref refs/heads/saved "$(git commit-tree "$tree" -p "$1")"
+git bundle create -q "$GIT_DIR/saved.bundle" "$1..saved"
+git rev-parse saved
+"""
+
+
+@dataclass(frozen=True)
+class Fittings:
+    """What a project's set-up adds to a clone: toolchains, dependencies, variables."""
+
+    mounts: tuple[Mount, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """`folder` holds the work tree, the /tmp that its commands share, and our record of it."""
+
+    home: Home
+    mirror: Mirror
+    folder: Path
+
+    @property
+    def tree(self) -> Path:
+        return self.folder / "tree"
+
+    @property
+    def tmp(self) -> Path:
+        return self.folder / "tmp"
+
+    @property
+    def _ledger(self) -> Path:
+        return self.folder / "ledger"
+
+    @property
+    def complete(self) -> bool:
+        """False for a clone that was cut short, whose missing files are nobody's change."""
+        return (self.folder / "complete").exists()
+
+    async def create(self, commit: str, ignored: Sequence[str] = ()) -> None:
+        """Checks `commit` out. Untracked paths that match the gitignore patterns in `ignored` are never saved."""
+        for folder in (self.tree, self.tmp, self._ledger / "info"):
+            folder.mkdir(parents=True)
+        (self._ledger / "info" / "exclude").write_text("\n".join((*_LITTER, *ignored, "")), errors="surrogateescape")
+        # Version tools such as setuptools-scm read the tags.
+        tags = await self.mirror.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+        (self._ledger / "packed-refs").write_bytes(tags)
+        if (self.mirror.path / "shallow").exists():
+            shutil.copy(self.mirror.path / "shallow", self._ledger)
+        await self._git(_CREATE, commit, "sha1" if len(commit) == 40 else "sha256")
+        (self.folder / "complete").touch()
+
+    async def switch(self, commit: str) -> None:
+        """Makes the tree exactly `commit`, with an empty /tmp: no file of an earlier run is left."""
+        self.home.discard(self.tmp)
+        self.tmp.mkdir()
+        await self._git(_SWITCH, commit)
+
+    async def save(self, base: str, message: str, ref: str) -> str:
+        """Brings the tree home as one commit on `base`, kept under `ref`. An unchanged tree makes no new commit."""
+        head = (await self._git(_SAVE, base, stdin=message.encode())).text.strip()
+        if (bundle := self._ledger / "saved.bundle").exists():
+            await self.mirror.receive(bundle, ref)
+        return head
+
+    async def run(
+        self,
+        command: Sequence[str],
+        fittings: Fittings,
+        *,
+        timeout: float,
+        stdin: bytes = b"",
+        merge_output: bool = True,
+        keep: int = process.MAX_OUTPUT,
+    ) -> Finished:
+        """Runs `command` in a fresh sandbox, in the work tree."""
+        mounts = (
+            Mount(self.tree, WORKSPACE, writable=True),
+            Mount(self.tmp, "/tmp", writable=True),
+            Mount(self.mirror.path / "objects", _OBJECTS),
+            *fittings.mounts,
+        )
+        policy = Policy(mounts, {**IDENTITY, **fittings.env}, hidden=(self.home.root,))
+        return await sandboxed.run(policy, command, timeout=timeout, stdin=stdin, merge_output=merge_output, keep=keep)
+
+    def discard(self) -> None:
+        self.home.discard(self.folder)
+
+    async def _git(self, script: str, *arguments: str, stdin: bytes = b"") -> Finished:
+        env = {**NO_CONFIG, "GIT_DIR": _LEDGER, "GIT_WORK_TREE": WORKSPACE}
+        fittings = Fittings((Mount(self._ledger, _LEDGER, writable=True),), env)
+        command = ["sh", "-ec", script, "sh", *arguments]
+        finished = await self.run(command, fittings, timeout=_GIT_SECONDS, stdin=stdin, merge_output=False)
+        if not finished.ok:
+            raise Problem(f"git failed in the sandbox: {finished.complaint}")
+        return finished

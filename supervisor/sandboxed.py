@@ -1,0 +1,76 @@
+"""Runs a command in the sandbox, and stops it when it breaks a limit."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from guards import sandbox
+from guards.sandbox import Limits, Policy
+from supervisor import process
+from supervisor.process import Finished
+
+_MB = 1024**2
+
+
+def _proportional_memory(folder: str) -> int:
+    """Counts pages that processes share once, so that a browser or a forking runner is not overcharged."""
+    with contextlib.suppress(OSError), open(f"{folder}/smaps_rollup") as lines:
+        return next((int(line.split()[1]) * 1024 for line in lines if line.startswith("Pss:")), 0)
+    return 0
+
+
+def _processes_inside(launcher: int) -> list[str]:
+    """The sandbox's own /proc lists every process in it, detached ones too."""
+    with contextlib.suppress(OSError, IndexError):
+        init = Path(f"/proc/{launcher}/task/{launcher}/children").read_text().split()[0]
+        proc = f"/proc/{init}/root/proc"
+        if not os.path.samefile(proc, "/proc"):  # still the host's while bubblewrap starts
+            return [f"{proc}/{name}" for name in os.listdir(proc) if name.isdigit()]
+    return []
+
+
+class _Watch:
+    """Limits on a whole process tree, which rlimits cannot express, and which bind root too."""
+
+    def __init__(self, limits: Limits, disk: Path | None) -> None:
+        self._limits = limits
+        self._disk = disk
+        self._free_at_start = shutil.disk_usage(disk).free if disk else 0
+
+    def __call__(self, launcher: int) -> str | None:
+        processes = _processes_inside(launcher)
+        if len(processes) > self._limits.processes:
+            return f"it started over {self._limits.processes} processes"
+        if sum(map(_proportional_memory, processes)) > self._limits.memory:
+            return f"it used over {self._limits.memory // _MB} MB of memory"
+        if self._disk:
+            free = shutil.disk_usage(self._disk).free
+            if self._free_at_start - free > self._limits.disk:
+                return f"it wrote over {self._limits.disk // _MB} MB"
+            if free < min(self._limits.disk_kept_free, self._free_at_start // 2):
+                return "the disk is nearly full"
+        return None
+
+
+async def run(
+    policy: Policy,
+    command: Sequence[str],
+    *,
+    timeout: float,
+    cwd: str = sandbox.WORKSPACE,
+    stdin: bytes = b"",
+    merge_output: bool = False,
+    keep: int = process.MAX_OUTPUT,
+) -> Finished:
+    disk = next((mount.source for mount in policy.mounts if mount.writable and mount.source), None)
+    return await process.run(
+        ["bwrap", *sandbox.confine(policy, command, cwd)],
+        env=sandbox.environment(policy),
+        timeout=timeout,
+        stdin=stdin,
+        merge_output=merge_output,
+        keep=keep,
+        watch=_Watch(policy.limits, disk),
+    )
