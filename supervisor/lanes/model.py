@@ -65,6 +65,9 @@ class Conversation:
     model: str | None = None
     dollars: float | None = None  # stop once this much is spent
     patience: float = 600
+    # For a lane whose model only returns edits: the (path, line) places it may change, best first, and by how much.
+    places: tuple[tuple[str, int], ...] = ()
+    max_lines: int = 200
 
 
 class Lane(Protocol):
