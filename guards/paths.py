@@ -1,0 +1,140 @@
+"""Where a path lies, and whether it is protected or secret. Judged by text, so globs count for what they may match."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from guards.shell.model import NAME, UNKNOWN, words
+
+
+class Scope(NamedTuple):
+    """Where a command runs, and what the owner added to the rules."""
+
+    workspace: str
+    home: str
+    cwd: str
+    blocked: tuple[str, ...] = ()  # command prefixes, such as "make deploy"
+    protected: tuple[str, ...] = ()  # globs or folders, relative to the workspace
+    follow_links: bool = False  # also judge where the symbolic links on this machine lead
+
+
+TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp")
+
+_SECRET_NAMES = words("""
+    .env .envrc .netrc _netrc .pgpass .my.cnf .mylogin.cnf .pypirc .git-credentials .htpasswd .vault-token .vault_pass
+    .s3cfg .boto .dockercfg .dev.vars .secrets id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk master.key
+    credentials.json .credentials.json credentials.toml credentials.tfrc.json application_default_credentials.json
+    secrets.json secrets.yml secrets.yaml secrets.toml secrets.env kubeconfig terraform.tfstate
+""")
+_SECRET_GLOBS = words("""
+    .env.* .env-* .env_* *.env id_rsa_* id_ed25519_* service-account*.json service_account*.json serviceAccount*.json
+    client_secret*.json *.kdbx secret*.tfvars ssh_host_*_key
+""")
+_KEY_GLOBS = words("*.key *.p12 *.pfx *.jks *.keystore *.ppk *.pem")
+_SECRET_FOLDERS = words(".ssh .aws .gnupg .kube .azure .password-store")
+_SECRET_SYSTEM_PATHS = """
+    /etc/shadow* /etc/gshadow* /etc/sudoers* /etc/ssl/private /etc/kubernetes/*.conf /proc/*/environ /run/secrets
+    /var/run/secrets
+""".split()  # noqa: SIM905
+_SECRET_HOME_PATHS = words("""
+    .npmrc .yarnrc.yml .docker .config/gh .config/hub .config/glab-cli .config/gcloud .config/doctl .config/op .oci .fly
+    .config/rclone .config/sops .config/git/credentials .config/pypoetry/auth.toml .cargo/credentials .gem/credentials
+    .m2/settings.xml .gradle/gradle.properties .composer/auth.json .config/composer/auth.json .terraformrc .claude.json
+    .codex/auth.json .cache/huggingface/token .huggingface/token .local/share/keyrings Library/Keychains .mozilla
+    .config/google-chrome .config/chromium .bash_history .zsh_history .psql_history .config/netlify .pulumi .kaggle
+""")
+_TEMPLATE_WORDS = words("example examples sample template tmpl tpl dist defaults default schema pub md txt ts js py")
+_PUBLIC_KEY_WORDS = ("cert", "chain", "pub", "bundle", "crt", "csr")
+_SAMPLE_FOLDERS = words("test tests testdata fixtures __fixtures__ __tests__ spec examples")
+_SECRET_SAMPLES = (".env", ".env.local", ".env.production", ".netrc", "id_rsa", "id_ed25519", ".ssh", ".aws")
+
+
+def is_secret_file(path: str) -> bool:
+    """Whether a file or folder is, by its name, one that holds credentials."""
+    *folders, name = path.rstrip("/").split("/")
+    if name.endswith(".pub") or name == "known_hosts":
+        return False
+    if not _SECRET_FOLDERS.isdisjoint([*folders, name]) or name in _SECRET_NAMES:
+        return True
+    if path.startswith(("/etc/", "/proc/", "/run/", "/var/")) and _matches(path, _SECRET_SYSTEM_PATHS):
+        return True
+    if _is_glob(name) and len(name.strip("*?[].")) > 1 and any(fnmatchcase(each, name) for each in _SECRET_SAMPLES):
+        return True
+    if not _TEMPLATE_WORDS.isdisjoint(name.replace("-", ".").replace("_", ".").split(".")):
+        return False
+    return _matches_simply(name, _SECRET_GLOBS) or (_matches_simply(name, _KEY_GLOBS) and _is_real_key(path, name))
+
+
+def is_secret(path: str, scope: Scope) -> bool:
+    """`is_secret_file`, and the logins that tools keep under the home folder."""
+    in_home = relative_to(path, scope.home)
+    return is_secret_file(path) or (in_home is not None and not _SECRET_HOME_PATHS.isdisjoint(_lineage(in_home)))
+
+
+def is_protected(relative_path: str, patterns: Iterable[str]) -> bool:
+    """Whether a pattern matches the path or a folder above it. `*` also matches `/`."""
+    return _matches(relative_path.removeprefix("./"), [form for each in patterns for form in _forms(each)])
+
+
+def reaches_protected(relative_path: str, patterns: Iterable[str]) -> bool:
+    """Whether the path, which may be a glob, names a protected path or a folder above one."""
+    parts = relative_path.replace(UNKNOWN, "*").split("/")
+    return any(
+        all(fnmatchcase(theirs, ours) for ours, theirs in zip(parts, form.split("/"), strict=False))
+        for pattern in patterns
+        for form in _forms(pattern)
+    )
+
+
+def relative_to(path: str, folder: str) -> str | None:
+    """The rest of `path` below `folder`: empty for the folder itself, None for a path elsewhere."""
+    prefix = folder.rstrip("/") + "/"
+    return (path + "/").removeprefix(prefix).rstrip("/") if (path + "/").startswith(prefix) else None
+
+
+def may_contain(glob: str, path: str) -> bool:
+    """Whether `glob` may name `path` or a folder above it."""
+    ours, theirs = glob.rstrip("/").replace(UNKNOWN, "*").split("/"), path.split("/")
+    return len(ours) <= len(theirs) and all(map(fnmatchcase, theirs, ours))
+
+
+def is_temporary(path: str, scope: Scope) -> bool:
+    """Below a temp folder, and neither in nor above a workspace or home folder that lies there."""
+    if not any(relative_to(path, folder) for folder in TEMP_FOLDERS):
+        return False
+    owned = (scope.workspace, scope.home)
+    return not any(relative_to(path, folder) is not None or may_contain(path, folder) for folder in owned)
+
+
+def without_found_folders(path: str) -> str:
+    """A search may find its match right at its start."""
+    return path.replace(f"{NAME}/", "")
+
+
+def _is_real_key(path: str, name: str) -> bool:
+    is_public = name.startswith(("ca.pem", "ca-")) or any(word in name.lower() for word in _PUBLIC_KEY_WORDS)
+    is_sample = not _SAMPLE_FOLDERS.isdisjoint(path.split("/")) or path.startswith(("/tmp/", "/etc/ssl/certs/"))
+    return not (is_public or is_sample or name.startswith("."))
+
+
+def _is_glob(text: str) -> bool:
+    return "*" in text or "?" in text or "[" in text
+
+
+def _forms(pattern: str) -> set[str]:
+    clean = pattern.removeprefix("./").strip("/").removesuffix("/**")
+    return {clean, clean.replace("**/", "")} - {""}
+
+
+def _lineage(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[:length]) for length in range(1, len(parts) + 1)]
+
+
+def _matches(path: str, globs: list[str]) -> bool:
+    return any(each == glob or fnmatchcase(each, glob) for each in _lineage(path) for glob in globs)
+
+
+def _matches_simply(name: str, globs: Iterable[str]) -> bool:
+    """For globs with one `*`. Every argument comes this way, and `fnmatch` would compile each glob first."""
+    return any(name.startswith(head) and name.endswith(tail) for head, _, tail in (g.partition("*") for g in globs))

@@ -1,0 +1,1 @@
+"""What the guard blocks, one topic to a module."""

@@ -1,0 +1,96 @@
+"""A resolved call, and the marks that stand in for text that only running the command would reveal."""
+
+import posixpath
+from collections.abc import Mapping
+from typing import NamedTuple
+
+# Unicode noncharacters, so a mark survives quoting, concatenation and a second parse.
+UNKNOWN = "\ufdd0"  # any text at all
+NAME = "\ufdd1"  # some file name below the folder that precedes it
+DOWNLOAD = UNKNOWN + "\ufdd2"  # text from the network
+PROCESSES = UNKNOWN + "\ufdd3"  # process ids picked by name
+CREDENTIAL = UNKNOWN + "\ufdd4"  # the value of a variable named like a secret
+ENVIRONMENT = UNKNOWN + "\ufdd5"  # a listing of every variable
+ENCODED = UNKNOWN + "\ufdd6"  # text out of a decoder
+
+_ORIGINS = (DOWNLOAD, PROCESSES, CREDENTIAL, ENVIRONMENT, ENCODED)
+_VERSIONED = frozenset({"python", "pypy", "pip", "ruby", "perl", "php", "lua", "node", "sqlite", "ksh", "dnf", "gpg"})
+_CREDENTIAL_ENDINGS = ("TOKEN", "SECRET", "PASSWORD", "PASSWD", "API_KEY", "APIKEY", "ACCESS_KEY", "SECRET_KEY")
+
+
+class UnreadableError(Exception):
+    """The command cannot be parsed, or is past a limit."""
+
+
+class Call(NamedTuple):
+    """One program with its arguments expanded. A redirection is a call of `<`, `>` or `>>`."""
+
+    argv: tuple[str, ...]
+    cwd: str
+    stdin: str
+    env: Mapping[str, str]  # assignments in front of the program
+    files: Mapping[str, str]  # what the same command line wrote earlier, by absolute path
+    contained: bool = False  # runs in a container, whose paths and packages are not ours
+
+    @property
+    def name(self) -> str:
+        return program_name(self.argv[0])
+
+    @property
+    def args(self) -> tuple[str, ...]:
+        return self.argv[1:]
+
+    def running(self, *argv: str) -> "Call":
+        return self._replace(argv=argv)
+
+    def within(self, folder: str | None) -> "Call":
+        return self._replace(cwd=self.path(folder)) if folder else self
+
+    def path(self, text: str) -> str:
+        return absolute(text, self.cwd)
+
+    def read(self, text: str) -> str:
+        if text in ("-", "/dev/stdin", "/dev/fd/0"):
+            return self.stdin
+        return self.files.get(self.path(text), UNKNOWN)
+
+
+class Script(NamedTuple):
+    """Shell text that a call hands to another shell."""
+
+    text: str
+    caller: Call
+    parameters: tuple[str, ...] = ()
+    guessed: bool = False  # may not be shell at all, so a parse error means nothing
+
+
+def absolute(text: str, cwd: str) -> str:
+    joined = text if text.startswith(UNKNOWN) else posixpath.join(cwd, text)
+    if joined.startswith(UNKNOWN):
+        return joined
+    return posixpath.normpath("/" + joined.lstrip("/"))
+
+
+def program_name(text: str) -> str:
+    """`/usr/bin/python3.12` is `python`, and `vercel@latest` is `vercel`."""
+    name = text.rpartition("/")[2].partition("@")[0]
+    bare = name.rstrip("0123456789.")
+    return bare if bare in _VERSIONED else name
+
+
+def derived_from(*texts: str) -> str:
+    """Unknown text that remembers where its input came from."""
+    return "".join(mark for mark in _ORIGINS if any(mark in text for text in texts)) or UNKNOWN
+
+
+def names_credential(variable: str) -> bool:
+    return variable.isupper() and variable.endswith((*_CREDENTIAL_ENDINGS, "PRIVATE_KEY", "_PAT"))
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def by_program(table: Mapping[str, str]) -> dict[str, str]:
+    """Spreads a table whose keys each list several programs."""
+    return {name: value for names, value in table.items() for name in names.split()}

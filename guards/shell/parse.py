@@ -1,0 +1,101 @@
+"""Shell text in, shfmt's syntax tree out, within limits on size and time."""
+
+import json
+import os
+import select
+import time
+from functools import partial
+from typing import Any
+
+from guards.shell.model import UnreadableError
+
+Node = dict[str, Any]
+
+MAX_COMMAND_BYTES = 256 * 1024
+MAX_TREE_BYTES = 32 * 1024 * 1024
+
+_SHFMT = ("shfmt", "-ln", "bash", "--to-json")
+_SIGKILL = 9  # importing `signal` or `subprocess` would cost the hook more than the parse does
+_OPERATORS = b"&>> <<< <<- && || |& &> >> << <> <& >& >| <( >( !( | < >".split()
+_EXPANSIONS = b":- := :? :+ ## %% - = ? + # %".split()
+
+
+def parse(text: str, deadline: float) -> list[Node]:
+    """The statements of `text`. Operators are spelled out, whichever version of shfmt ran."""
+    source = text.encode()
+    if len(source) > MAX_COMMAND_BYTES:
+        raise UnreadableError(f"it is longer than {MAX_COMMAND_BYTES // 1024} KiB")
+    if b"\0" in source or b"\\\r\n" in source:  # shfmt and Bash disagree on where such a command ends
+        raise UnreadableError("it holds a NUL byte, or a backslash before a carriage return")
+    tree = json.loads(_run_shfmt(source, deadline), object_hook=partial(_spell_operator, source))
+    statements: list[Node] = tree.get("Stmts") or []
+    return statements
+
+
+def _spell_operator(source: bytes, node: Node) -> Node:
+    # shfmt 3.6 numbers its operators and later versions name them; the source is the same for both.
+    if "OpPos" in node:
+        node["Op"] = _operator_at(source, node["OpPos"]["Offset"], _OPERATORS)
+    elif node.get("Exp"):
+        end = node["Index"]["End"]["Offset"] + 1 if node.get("Index") else node["Param"]["End"]["Offset"]
+        node["Exp"]["Op"] = _operator_at(source, end, _EXPANSIONS)
+    return node
+
+
+def _operator_at(source: bytes, offset: int, known: list[bytes]) -> str:
+    return next((operator.decode() for operator in known if source.startswith(operator, offset)), "")
+
+
+def _run_shfmt(source: bytes, deadline: float) -> bytes:
+    its_input, feed = os.pipe()
+    drain, its_output = os.pipe()
+    with open(feed, "wb", buffering=0) as sink, open(drain, "rb", buffering=0):
+        pid = _spawn(its_input, its_output)
+        try:
+            _send(feed, source, deadline)
+            sink.close()
+            output = _receive(drain, deadline)
+        except BaseException:
+            os.kill(pid, _SIGKILL)
+            raise
+        finally:
+            _, status = os.waitpid(pid, 0)
+    if status:
+        raise UnreadableError(f"it is not valid Bash ({output[:200].decode(errors='replace').strip()})")
+    return output
+
+
+def _spawn(stdin: int, stdout: int) -> int:
+    wiring = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate((stdin, stdout, stdout))]
+    try:
+        return os.posix_spawnp(_SHFMT[0], _SHFMT, {}, file_actions=wiring)
+    except FileNotFoundError:
+        raise UnreadableError("the parser, shfmt, is not installed") from None
+    finally:
+        os.close(stdin)
+        os.close(stdout)
+
+
+def _send(pipe: int, source: bytes, deadline: float) -> None:
+    os.set_blocking(pipe, False)
+    while source:
+        _wait(pipe, select.POLLOUT, deadline)
+        source = source[os.write(pipe, source) :]
+
+
+def _receive(pipe: int, deadline: float) -> bytes:
+    output = bytearray()
+    while len(output) <= MAX_TREE_BYTES:
+        _wait(pipe, select.POLLIN, deadline)
+        if not (chunk := os.read(pipe, 1 << 16)):
+            return bytes(output)
+        output += chunk
+    raise UnreadableError("it is too long or too deeply nested")
+
+
+def _wait(pipe: int, event: int, deadline: float) -> None:
+    poller = select.poll()
+    poller.register(pipe, event)
+    left = deadline - time.monotonic()
+    if left <= 0 or not poller.poll(left * 1000):
+        raise UnreadableError("parsing it took too long")
