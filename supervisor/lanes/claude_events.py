@@ -1,0 +1,81 @@
+"""Reads the events of Claude Code 2.1 into our types. Only their fields decide, never a model's or a tool's text."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from supervisor.lanes.claude_client import Event
+from supervisor.lanes.model import Ending, Result, Usage, Window
+
+_LONGEST_RETRY_DELAY = timedelta(seconds=15)
+_OWNER_ERRORS = {"authentication_failed", "oauth_org_not_allowed"}
+# The conversation itself is at fault (it is too long, or was declined), so waiting would not help.
+_CONVERSATION_ERRORS = {"invalid_request", "max_output_tokens"}
+
+
+def _time(seconds: float | None) -> datetime | None:
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None
+
+
+def _window(limits: Event, name: str) -> Window | None:
+    fields = (limits.get("unifiedWindows") or {}).get(name) or {}
+    if (limits.get("rateLimitType") or "").startswith(name) and limits["status"] == "rejected":
+        fields = {"utilization": 1.0, "resetsAt": limits.get("resetsAt")}
+    used, resets_at = fields.get("utilization"), _time(fields.get("resetsAt"))
+    return Window(min(float(used), 1.0), resets_at) if used is not None and resets_at else None
+
+
+def with_windows(usage: Usage, limits: Event) -> Usage:
+    five_hour, week = _window(limits, "five_hour"), _window(limits, "seven_day")
+    return replace(usage, five_hour=five_hour or usage.five_hour, week=week or usage.week)
+
+
+def with_cost(usage: Usage, summary: str) -> Usage:
+    """`summary` is the client's own account of the session, which starts with its total at list prices."""
+    total = re.search(r"\$(\d[\d,]*\.\d+)", summary)
+    return replace(usage, dollars=float(total[1].replace(",", ""))) if total else usage
+
+
+def limit_reached(limits: Event) -> Result | None:
+    """An allowed event may say that overage is rejected: that only means that the owner has it switched off."""
+    retry_at = _time(limits.get("resetsAt"))
+    if limits.get("isUsingOverage") or limits.get("overageInUse"):
+        return Result(Ending.LIMITED, cause="Claude's usage limit is reached; more would be paid.", retry_at=retry_at)
+    if limits["status"] == "rejected":
+        return Result(Ending.LIMITED, cause="Claude's usage limit is reached.", retry_at=retry_at)
+    return None
+
+
+def _signed_out(metered: bool) -> Result:
+    if metered:
+        return Result(Ending.SIGNED_OUT, cause="Claude refused the API key. Correct NIGHTWARDEN_ANTHROPIC_API_KEY.")
+    cause = "Claude is not signed in, or its login has expired. Run `nightwarden login` on the machine."
+    return Result(Ending.SIGNED_OUT, cause=cause)
+
+
+def hopeless_retry(retry: Event, metered: bool) -> Result | None:
+    """The ending, if the retry that the client announces is not worth waiting for."""
+    status, delay = retry.get("error_status"), timedelta(milliseconds=retry.get("retry_delay_ms") or 0)
+    if status == 401 and metered:  # a login may yet be renewed, but not a key
+        return _signed_out(metered)
+    if status != 429 and delay > _LONGEST_RETRY_DELAY:  # a limit per minute is cheaper to sit out than to start anew
+        cause = f"Claude is not answering (HTTP {status})."
+        return Result(Ending.OUTAGE, cause=cause, retry_at=datetime.now(UTC) + delay)
+    return None
+
+
+def failure(result: Event, error: str | None, metered: bool) -> Result:
+    """Reads a failed result. `error` is the client's name for the last API error."""
+    status = result.get("api_error_status")
+    detail = str(result.get("result") or "; ".join(result.get("errors") or ()) or result.get("subtype"))[:300]
+    if error == "billing_error" or status == 402:
+        return Result(Ending.SIGNED_OUT, cause="The Claude account has no credit left. Add some on its billing page.")
+    if status == 403 or error == "model_not_found":
+        return Result(Ending.SIGNED_OUT, cause=f"Claude refused access. Check the account and the model. {detail}")
+    if error in _OWNER_ERRORS or status == 401:
+        return _signed_out(metered)
+    if error == "rate_limit" or status == 429:
+        return Result(Ending.LIMITED, cause="Claude's rate limit is reached.")
+    if error in _CONVERSATION_ERRORS:
+        return Result(Ending.ENDED, cause=f"Claude could not go on. {detail}")
+    return Result(Ending.OUTAGE, cause=f"Claude is not answering. {detail}")
