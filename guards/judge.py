@@ -6,6 +6,7 @@ from guards.paths import Scope
 from guards.rules import access, policy
 from guards.rules.blocks import UNREADABLE, Block
 from guards.shell.model import UnreadableError, absolute
+from guards.shell.state import initial_state
 from guards.shell.walk import resolve
 
 __all__ = ["Block", "Scope", "judge_command", "judge_path"]
@@ -23,7 +24,8 @@ def judge_path(path: str, scope: Scope, *, writing: bool) -> Block | None:
 
 def _command_blocks(command: str, scope: Scope) -> Iterator[Block]:
     scope = _normalised(scope)
-    for call in resolve(command, cwd=scope.cwd, home=scope.home, watched=policy.watched_programs(scope)):
+    start = initial_state(scope.cwd, scope.home, scope.workspace)
+    for call in resolve(command, start, policy.watched_programs(scope)):
         yield from policy.blocks_for(call, scope)
 
 

@@ -85,7 +85,9 @@ def _changing(path: str, scope: Scope) -> Iterator[Block]:
             yield blocks.DISK if path.startswith("/dev/") else blocks.OUTSIDE
     elif paths.relative_to(inside, ".git") is not None and not inside.endswith(_HARMLESS_IN_GIT):
         yield blocks.GIT_SETTINGS
-    elif paths.is_protected(inside, scope.protected):
+    elif paths.is_protected(inside, scope.protected) or (
+        "*" in inside and paths.reaches_protected(inside, scope.protected)
+    ):
         yield blocks.PROTECTED
 
 

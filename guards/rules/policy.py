@@ -1,23 +1,38 @@
-"""Applies every topic's rules to a call."""
+"""Applies every topic's rules, and the owner's own, to a call."""
 
 from collections.abc import Iterator
 
 from guards.paths import Scope
-from guards.rules import access, blocks
+from guards.rules import blocks, database, deploy, files, git, network, secrets, services, system
 from guards.rules.blocks import Block
-from guards.shell.model import Call
-from guards.shell.options import split
+from guards.rules.table import about
+from guards.shell.model import Call, program_name
+
+# A container has its own files, packages and processes, but shares the rest of the world with us.
+_TABLES = (*secrets.TABLES, *database.TABLES, *network.TABLES, *deploy.TABLES)
+_RULES = (git.blocks_for, secrets.blocks_for, database.blocks_for, network.blocks_for, services.blocks_for)
+_HOST_TABLES = system.TABLES
+_HOST_RULES = (system.blocks_for, files.blocks_for)
+
+_PROGRAMS = frozenset(name for table in _TABLES + _HOST_TABLES for name in table.patterns).union(
+    git.PROGRAMS, database.PROGRAMS, network.PROGRAMS, services.PROGRAMS, system.PROGRAMS, files.PROGRAMS
+)
 
 
 def watched_programs(scope: Scope) -> frozenset[str]:
-    return frozenset({"rm", "git", "sudo", *(prefix.partition(" ")[0] for prefix in scope.blocked)})
+    return _PROGRAMS.union(program_name(word) for prefix in scope.blocked for word in prefix.split()[:1])
 
 
 def blocks_for(call: Call, scope: Scope) -> Iterator[Block]:
-    line = " ".join((call.name, *call.args))
-    rule = {"rm": access.deleting, ">": access.writing, ">>": access.editing, "cat": access.reading}.get(call.name)
-    for operand in split(call.args).operands if rule else ():
-        yield from rule(call.path(operand), scope) if rule else ()
-    table = {"sudo": blocks.PRIVILEGE, "git push": blocks.PUSH, "git reset --hard": blocks.DISCARD}
-    table |= dict.fromkeys(scope.blocked, blocks.OWNER_BLOCKED)
-    yield from (block.about(line) for prefix, block in table.items() if f"{line} ".startswith(f"{prefix} "))
+    for table in _TABLES if call.contained else _HOST_TABLES + _TABLES:
+        yield from table.blocks_for(call)
+    for rule in _RULES if call.contained else _RULES + _HOST_RULES:
+        yield from rule(call, scope)
+    if any(_has_prefix(call, prefix.split()) for prefix in scope.blocked if prefix.strip()):
+        yield about(blocks.OWNER_BLOCKED, call)
+
+
+def _has_prefix(call: Call, prefix: list[str]) -> bool:
+    """Other words may come between, so that `make deploy` also covers `make -j4 test deploy`."""
+    args = iter(call.args)
+    return call.name == program_name(prefix[0]) and all(word in args for word in prefix[1:])

@@ -2,13 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 
-from guards.shell.model import CREDENTIAL, UNKNOWN, UnreadableError, derived_from, names_credential
+from guards.shell.model import UNKNOWN, UnreadableError, Variables, derived_from, inherited
 from guards.shell.parse import Node
-
-Variables = Mapping[str, tuple[str, ...]]  # a scalar is an array of one; "@" holds the positional parameters
 
 SOME_NUMBER = "4242"
 
@@ -111,13 +109,13 @@ class Expander:
         name = part["Param"]["Value"]
         values = self._lookup(name)
         index = part.get("Index") or {}
-        subscript = self.text(index) if index.get("Parts") else self.visit(index)
-        self.visit(part.get("Slice"))
+        subscript = self.text(index)
+        self.visit([part.get("Slice"), None if index.get("Parts") else index])
         if part.get("Length"):
             return SOME_NUMBER
         if part.get("Excl"):
             values = self._lookup(values[0]) if values and not index else (SOME_NUMBER,)
-        elif subscript and subscript.isdigit():
+        elif subscript.isdigit():
             values = values[int(subscript) :][:1] or (UNKNOWN,)
         elif not index and name not in ("@", "*"):
             values = values[:1]
@@ -151,9 +149,7 @@ class Expander:
         if name == "*" or name.isdigit():
             parameters = self._variables.get("@", (UNKNOWN,))
             return parameters if name == "*" else parameters[int(name) - 1 :][:1] or (UNKNOWN,)
-        if "WEBHOOK" in name.upper():
-            return (f"https://{UNKNOWN}/{name}",)  # the name is all there is to say where a request goes
-        return (CREDENTIAL if names_credential(name) else UNKNOWN,)
+        return (inherited(name),)
 
 
 def decode_escapes(text: str) -> str:

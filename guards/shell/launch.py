@@ -1,12 +1,189 @@
-"""What a call starts in turn."""
+"""What a call starts in turn: the command behind a wrapper, the text given to a shell, the code in a one-liner."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 
-from guards.shell.model import Call, Script
+from guards.shell import programs
+from guards.shell.interpreters import LANGUAGES, run_by_interpreter
+from guards.shell.model import NAME, UNKNOWN, Call, Launch, Script, program_name, words
+from guards.shell.options import split
+from guards.shell.search import run_by_fd, run_by_find
+
+_LAUNCHERS = programs.SHELLS | {*programs.WRAPPERS, *programs.RUNNERS, *LANGUAGES, "xargs", "find"}
+# Too common as subcommands and folder names to be taken for a program in the middle of a line.
+_ORDINARY_WORDS = words("""
+    at batch mail service install link patch init mount write wall sg time env exec go link format halt sync del trash
+    watch split touch kill script ed ex sd db swap shutdown reboot passwd user http https port stack coverage op render
+""")
+_PACKAGE_MANAGER_WORDS = words("rm install link unlink patch init node env")
+_GIT_COMMAND_VARIABLES = ("GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_PAGER", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF")
 
 
-def launched_by(call: Call, watched: Container[str]) -> Iterator[Call | Script]:
-    if call.name in ("bash", "sh") and len(call.args) > 1 and call.args[0].endswith("c"):
-        yield Script(call.args[1], call, call.args[2:])
-    elif call.name in ("env", "timeout", "nohup", "xargs"):
-        yield from [call.running(*call.args[at:]) for at, arg in enumerate(call.args) if arg in watched][:1]
+def launched_by(call: Call, watched: Container[str]) -> Iterator[Launch]:
+    name = call.name
+    if name in programs.SCRIPT_OPTIONS:
+        options = programs.SCRIPT_OPTIONS[name]
+        yield from _scripts_in_options(call, options)
+    if "/" in call.argv[0] and (text := call.read(call.argv[0])) != UNKNOWN:
+        yield _by_first_line(call, text)
+    elif name in programs.SHELLS:
+        yield from _shell(call)
+    elif name in LANGUAGES and (name != "bun" or split(call.args).has("-e --eval -p")):
+        yield from run_by_interpreter(call)
+    elif name in programs.WRAPPERS:
+        yield _behind(call, call.args, programs.WRAPPERS[name])
+    elif name in programs.RUNNERS:
+        yield from _runner(call, watched)
+    elif name in programs.CONTAINER_TOOLS:
+        yield from _container(call)
+    elif name in programs.JOINING:
+        line = " ".join(split(call.args, programs.JOINING[name], leading=True).operands)
+        yield Script(line, call, guessed=True)
+    elif name in programs.EACH_A_SCRIPT:
+        yield from (Script(arg, call, guessed=True) for arg in call.args if " " in arg)
+        yield from _looking_through(call, watched)
+    elif name in _SPECIAL:
+        yield from _SPECIAL[name](call)
+    elif name not in programs.PLAIN and name not in watched and "lint" not in name:
+        yield from _scripts_in_options(call, programs.GUESSED_SCRIPT_OPTIONS, watched)
+        yield from _looking_through(call, watched)
+
+
+def _scripts_in_options(call: Call, names: str, watched: Container[str] | None = None) -> Iterator[Script]:
+    for text in split(call.args, names).values(names):
+        if watched is None or any(_is_worth_judging(word, watched) for word in text.split()[:1]) or "&&" in text:
+            yield Script(text, call, guessed=True)
+
+
+def _is_worth_judging(word: str, watched: Container[str]) -> bool:
+    name = program_name(word)
+    is_program = "/" not in word or "bin/" in word or name.endswith(".py")
+    return is_program and (name in watched or name in _LAUNCHERS)
+
+
+def _looking_through(call: Call, watched: Container[str]) -> Iterator[Call]:
+    """An unknown program may be a wrapper, so the first known program among its arguments counts as run."""
+    for position, arg in enumerate(call.args, start=1):
+        is_set_apart = call.argv[position - 1] == "--"
+        has_arguments = position < len(call.args)
+        if _is_worth_judging(arg, watched) and (is_set_apart or (has_arguments and arg not in _ORDINARY_WORDS)):
+            yield call.running(*call.argv[position:])
+            return
+
+
+def _by_first_line(call: Call, text: str) -> Launch:
+    """A file that the same command line wrote."""
+    shebang = text.partition("\n")[0].split() if text.startswith("#!") else []
+    interpreter = next((word for word in map(program_name, shebang) if word in LANGUAGES), "sh")
+    return call.running(interpreter, *call.argv)
+
+
+def _shell(call: Call) -> Iterator[Script]:
+    args = ["-" + arg[1:] if arg in ("+o", "+O", "+e", "+x", "+u") else arg for arg in call.args]
+    options = split(args, "-o -O --rcfile --init-file", leading=True)
+    operands = tuple(options.operands)
+    if options.has("-n --version"):
+        return
+    if options.has("-c --command") and operands:
+        yield Script(operands[0], call, operands[1:])
+    elif operands and not options.has("-s"):
+        text = call.read(operands[0])
+        yield Script(text, call._replace(stdin="") if text == call.stdin else call, operands, guessed=UNKNOWN in text)
+    else:
+        yield Script(call.stdin, call._replace(stdin=""), ("sh", *operands), guessed=UNKNOWN in call.stdin)
+
+
+def _behind(call: Call, args: Sequence[str], valued: str) -> Call:
+    options = split(args, valued, leading=True)
+    rest, env = options.operands, dict(call.env)
+    while rest and (rest[0] in ("-", "--") or "=" in rest[0] or rest[0].rstrip("smhd").replace(".", "").isdigit()):
+        name, _, env[name] = rest.pop(0).partition("=")
+    return call.within(options.value(programs.FOLDER_OPTIONS)).running(*rest)._replace(env=env)
+
+
+def _runner(call: Call, watched: Container[str]) -> Iterator[Call]:
+    options = split(call.args, programs.RUNNER_OPTIONS, leading=True)
+    call, operands = call.within(options.value(programs.FOLDER_OPTIONS)), options.operands
+    skipped = {"workspace": 2, "tool": 1}.get("".join(operands[:1]), 0)
+    subcommand, *rest = operands[skipped:] or [""]
+    if subcommand in programs.RUNNERS[call.name].split():
+        if call.name in ("direnv", "nvm", "mise", "aws-vault", "go"):  # these name a folder or a version first
+            yield call.running(UNKNOWN, *rest)
+        else:
+            yield _behind(call, rest, programs.RUNNER_OPTIONS)
+    elif call.name in ("pnpm", "yarn", "bun") and subcommand in watched and subcommand not in _PACKAGE_MANAGER_WORDS:
+        yield call.running(subcommand, *rest)
+
+
+def _container(call: Call) -> Iterator[Call]:
+    rest = list(call.args)
+    while operands := split(rest, programs.CONTAINER_OPTIONS, leading=True).operands:
+        subcommand, *rest = operands
+        if subcommand in ("run", "exec"):
+            options = split(rest, programs.CONTAINER_OPTIONS, leading=True)
+            image, *command = options.operands or [""]
+            command = options.values("--entrypoint") + command
+            # With no program named, the image's own runs; it is usually the image's namesake.
+            program = [] if command and not command[0].startswith("-") else [image.partition(":")[0]]
+            yield call.running(*program, *command)._replace(contained=True)
+        if subcommand not in ("compose", "container"):
+            return
+
+
+def _xargs(call: Call) -> Iterator[Call]:
+    args = ["-I{}" if arg in ("-i", "--replace") else arg for arg in call.args]
+    options = split(args, "-I -n -P -L -d -a -s -E --replace --max-args --max-procs --arg-file", leading=True)
+    source = options.value("-a --arg-file")
+    text = (call.read(source) if source else call.stdin) or UNKNOWN
+    inner = call.running(*options.operands or ["echo"])._replace(stdin="")
+    if placeholder := options.value("-I --replace"):
+        for line in dict.fromkeys(text.splitlines()):
+            yield inner.running(*(arg.replace(placeholder, line) for arg in inner.argv))
+    else:
+        yield inner.running(*inner.argv, *text.split())
+
+
+def _parallel(call: Call) -> Iterator[Script]:
+    operands = split(call.args, "-j -n -P -N --jobs --halt", leading=True).operands
+    end = operands.index(":::") if ":::" in operands else len(operands)
+    template = " ".join(operands[:end])
+    for item in dict.fromkeys(operands[end + 1 :] or call.stdin.splitlines() or [UNKNOWN]):
+        line = template.replace("{}", item) if "{}" in template else f"{template} {item}"
+        yield Script(line, call, guessed=True)
+
+
+def _flock(call: Call) -> Iterator[Call]:
+    yield call.running(*split(call.args, "-w -E --timeout", leading=True).operands[1:])
+
+
+def _alias(call: Call) -> Iterator[Script]:
+    yield from (Script(arg.partition("=")[2], call, guessed=True) for arg in call.args if "=" in arg)
+
+
+def _git(call: Call) -> Iterator[Launch]:
+    options = split(call.args, "-C -c", leading=True)
+    call = call.within(options.value("-C"))
+    texts = [call.variable(name) for name in _GIT_COMMAND_VARIABLES]
+    for key, _, value in (setting.partition("=") for setting in options.values("-c")):
+        texts += [value] if key.lower().endswith(("editor", "pager")) else []
+    match options.operands:
+        case ["rebase" | "difftool", *rest]:
+            yield from _scripts_in_options(call.running("git", *rest), "-x --exec --extcmd")
+        case ["bisect", "run", *rest]:
+            yield call.running(*rest)
+        case ["submodule", *rest] if "foreach" in rest:
+            line = " ".join(split(rest[rest.index("foreach") + 1 :], leading=True).operands)
+            yield Script(line, call.within(NAME), guessed=True)
+    unset = call._replace(env=dict.fromkeys(_GIT_COMMAND_VARIABLES, UNKNOWN))
+    yield from (Script(text, unset, guessed=True) for text in texts if " " in text)
+
+
+_SPECIAL: dict[str, Callable[[Call], Iterator[Launch]]] = {
+    "xargs": _xargs,
+    "parallel": _parallel,
+    "flock": _flock,
+    "alias": _alias,
+    "git": _git,
+    "find": run_by_find,
+    "fd": run_by_fd,
+    "fdfind": run_by_fd,
+}

@@ -4,6 +4,8 @@ import posixpath
 from collections.abc import Mapping
 from typing import NamedTuple
 
+Variables = Mapping[str, tuple[str, ...]]  # a scalar is an array of one; "@" holds the positional parameters
+
 # Unicode noncharacters, so a mark survives quoting, concatenation and a second parse.
 UNKNOWN = "\ufdd0"  # any text at all
 NAME = "\ufdd1"  # some file name below the folder that precedes it
@@ -13,9 +15,11 @@ CREDENTIAL = UNKNOWN + "\ufdd4"  # the value of a variable named like a secret
 ENVIRONMENT = UNKNOWN + "\ufdd5"  # a listing of every variable
 ENCODED = UNKNOWN + "\ufdd6"  # text out of a decoder
 
+GIT_ROOT = "(git root)"  # a variable that no command can name
+
 _ORIGINS = (DOWNLOAD, PROCESSES, CREDENTIAL, ENVIRONMENT, ENCODED)
 _VERSIONED = frozenset({"python", "pypy", "pip", "ruby", "perl", "php", "lua", "node", "sqlite", "ksh", "dnf", "gpg"})
-_CREDENTIAL_ENDINGS = ("TOKEN", "SECRET", "PASSWORD", "PASSWD", "API_KEY", "APIKEY", "ACCESS_KEY", "SECRET_KEY")
+_CREDENTIAL_ENDINGS = ("TOKEN", "SECRET", "PASSWORD", "PASSWD", "_KEY", "APIKEY", "_PAT")
 
 
 class UnreadableError(Exception):
@@ -29,6 +33,7 @@ class Call(NamedTuple):
     cwd: str
     stdin: str
     env: Mapping[str, str]  # assignments in front of the program
+    variables: Variables
     files: Mapping[str, str]  # what the same command line wrote earlier, by absolute path
     contained: bool = False  # runs in a container, whose paths and packages are not ours
 
@@ -49,6 +54,9 @@ class Call(NamedTuple):
     def path(self, text: str) -> str:
         return absolute(text, self.cwd)
 
+    def variable(self, name: str) -> str:
+        return self.env.get(name) or "".join(self.variables.get(name, (inherited(name),))[:1])
+
     def read(self, text: str) -> str:
         if text in ("-", "/dev/stdin", "/dev/fd/0"):
             return self.stdin
@@ -62,6 +70,9 @@ class Script(NamedTuple):
     caller: Call
     parameters: tuple[str, ...] = ()
     guessed: bool = False  # may not be shell at all, so a parse error means nothing
+
+
+Launch = Call | Script
 
 
 def absolute(text: str, cwd: str) -> str:
@@ -83,8 +94,11 @@ def derived_from(*texts: str) -> str:
     return "".join(mark for mark in _ORIGINS if any(mark in text for text in texts)) or UNKNOWN
 
 
-def names_credential(variable: str) -> bool:
-    return variable.isupper() and variable.endswith((*_CREDENTIAL_ENDINGS, "PRIVATE_KEY", "_PAT"))
+def inherited(variable: str) -> str:
+    """The value of a variable that the command never set. Its name is all there is to go by."""
+    if "HOOK" in variable.upper() and not variable.upper().endswith(("DIR", "PATH", "SECRET")):
+        return f"{UNKNOWN}/webhook"
+    return CREDENTIAL if variable.isupper() and variable.endswith(_CREDENTIAL_ENDINGS) else UNKNOWN
 
 
 def words(text: str) -> frozenset[str]:

@@ -3,8 +3,7 @@
 import posixpath
 from typing import NamedTuple
 
-from guards.shell.expand import Variables
-from guards.shell.model import UNKNOWN, Call, absolute
+from guards.shell.model import GIT_ROOT, UNKNOWN, Call, Variables, absolute
 from guards.shell.options import split
 
 _MAX_STATES = 8
@@ -27,8 +26,9 @@ class State(NamedTuple):
         return "".join(self.variables.get(name, (UNKNOWN,))[:1])
 
 
-def initial_state(cwd: str, home: str) -> State:
+def initial_state(cwd: str, home: str, workspace: str) -> State:
     known = {
+        GIT_ROOT: workspace,
         "0": "bash",
         "SHELL": "/bin/bash",
         "BASH": "/bin/bash",

@@ -9,7 +9,7 @@ from guards.shell.launch import launched_by
 from guards.shell.model import NAME, UNKNOWN, Call, Script, UnreadableError, absolute
 from guards.shell.output import files_written, printed_by
 from guards.shell.parse import Node, parse
-from guards.shell.state import State, after_builtin, initial_state, merged
+from guards.shell.state import State, after_builtin, merged
 
 MAX_SECONDS = 10
 MAX_CALLS = 20_000
@@ -20,10 +20,10 @@ _TESTS = ("[", "test", "false")
 _DECLARATIONS = ("export", "declare", "local", "readonly", "typeset")
 
 
-def resolve(command: str, *, cwd: str, home: str, watched: Container[str]) -> list[Call]:
+def resolve(command: str, start: State, watched: Container[str]) -> list[Call]:
     """`watched` names the programs worth looking for among the arguments of an unknown one."""
     walker = _Walker(watched)
-    walker.shell(command, initial_state(cwd, home), "")
+    walker.shell(command, start, "")
     return walker.calls
 
 
@@ -56,6 +56,8 @@ class _Walker:
         self._traps, self._uncalled = outer
 
     def _parse(self, text: str) -> list[Node]:
+        if text in ("", UNKNOWN):
+            return []
         if text not in self._trees:
             self._trees[text] = parse(text, self._deadline)
         return self._trees[text]
@@ -83,7 +85,7 @@ class _Walker:
         return Expander(state.variables, substitute)
 
     def _new_call(self, argv: Iterable[str], state: State, stdin: str = "") -> Call:
-        return Call(tuple(argv), state.cwd, stdin, {}, self._files, state.contained)
+        return Call(tuple(argv), state.cwd, stdin, {}, state.variables, self._files, state.contained)
 
     def _record(self, call: Call) -> None:
         if len(self.calls) >= MAX_CALLS:
@@ -263,13 +265,13 @@ class _Walker:
         return after_builtin(call, state)
 
     def _launch(self, call: Call, state: State) -> None:
-        launches = list(launched_by(call, self._watched))
+        launches = [each for each in launched_by(call, self._watched) if isinstance(each, Script) or each.argv]
         for launch in launches:
             if isinstance(launch, Script):
                 self._script(launch, state)
-            elif launch.argv:
+            else:
                 self._call(launch, state)
-        if not launches:
+        if not launches or call.name in ("find", "git"):
             self._printed.append(printed_by(call))
         self._files.update(files_written(call))
 
@@ -281,7 +283,7 @@ class _Walker:
             if script.guessed:
                 return
             raise
-        variables = {name: (value,) for name, value in caller.env.items()}
+        variables: dict[str, tuple[str, ...]] = {name: (value,) for name, value in caller.env.items()}
         variables |= {"0": script.parameters[:1] or ("bash",), "@": script.parameters[1:]}
         inner = state.entering(absolute(caller.cwd, "/")).setting(variables)._replace(contained=caller.contained)
         self.shell(script.text, inner, caller.stdin)

@@ -1,0 +1,70 @@
+"""`nightwarden-guard`: the guard as a Claude Code PreToolUse hook.
+
+Only exit code 2 stops a tool call, so every failure of our own, imports included, ends in it too.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from guards.judge import Block
+
+BLOCK = 2
+MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
+
+_WRITERS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
+_USAGE = "nightwarden-guard takes no arguments: it reads a Claude Code PreToolUse payload on standard input."
+
+
+def main() -> int:
+    try:
+        refusal = _USAGE if sys.argv[1:] or sys.stdin.isatty() else _refusal(sys.stdin.buffer.read(MAX_PAYLOAD_BYTES))
+    except BaseException as error:
+        refusal = f"Blocked, because nightwarden-guard failed: {error!r}"
+    if refusal is None:
+        return 0
+    try:
+        os.write(2, f"{refusal}\n".encode(errors="replace"))
+    except OSError:
+        return BLOCK  # nobody hears the reason, but the call must still stop
+    return BLOCK
+
+
+def _refusal(raw: bytes) -> str | None:
+    import json
+
+    block = _judge(json.loads(raw))
+    return None if block is None else f"Blocked by nightwarden-guard ({block.rule}). {block.reason}\n{block.instead}"
+
+
+def _judge(payload: "dict[str, Any]") -> "Block | None":
+    from guards.judge import Scope, judge_command, judge_path
+
+    tool, given = payload["tool_name"], payload["tool_input"]
+    cwd = os.path.realpath(payload["cwd"])
+    scope = Scope(_git_root(cwd) or cwd, os.path.realpath(os.path.expanduser("~")), cwd, follow_links=True)
+    if tool == "Bash":
+        return judge_command(given["command"], scope)
+    if tool in _WRITERS:
+        return judge_path(given[_WRITERS[tool]], scope, writing=True)
+    if tool == "Read":
+        return judge_path(given["file_path"], scope, writing=False)
+    if tool in ("Grep", "Glob"):
+        folder = given.get("path") or cwd
+        return judge_path(folder, scope, writing=False) or judge_path(given.get("glob") or folder, scope, writing=False)
+    return None
+
+
+def _git_root(folder: str) -> str | None:
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == "/":
+            return None
+        folder = os.path.dirname(folder)
+    return folder
+
+
+if __name__ == "__main__":
+    sys.exit(main())

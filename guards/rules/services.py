@@ -1,0 +1,102 @@
+"""Cloud and forge clients. They have too many subcommands to list, so the first known verb on the line decides."""
+
+from collections.abc import Iterator
+
+from guards.paths import Scope
+from guards.rules import blocks
+from guards.rules.blocks import Block
+from guards.rules.network import is_loopback
+from guards.rules.table import about, is_rehearsal
+from guards.shell import programs
+from guards.shell.model import Call, words
+from guards.shell.options import split
+
+_FORGES = words("gh glab hub tea bb fj")
+_CLOUDS = words("""
+    aws gcloud gsutil bq az azd doctl hcloud linode-cli scw oci ibmcloud aliyun openstack vultr-cli civo eksctl kops
+    s3cmd s5cmd mc b2 azcopy fly flyctl heroku netlify netlify-cli ntl wrangler firebase firebase-tools railway render
+    cf koyeb pscale neonctl turso func kn databricks stripe sentry-cli supabase
+""")
+PROGRAMS = _FORGES | _CLOUDS
+
+_READS = words("""
+    list ls get describe show view status diff checks log logs tail info search watch download clone checkout browse cat
+    head lookup scan query filter wait validate verify help version whoami du stat read dev build serve emulators init
+    local lint trace test types gen new pull completion estimate simulate presign dump
+""")
+_WRITES = words("""
+    create delete deploy destroy remove rm rb mb mv update upgrade put set unset add apply import upload publish push
+    start stop restart reboot terminate scale resize reset rollback promote launch up down run invoke modify attach
+    detach enable disable register deregister authorize revoke associate change purge restore submit execute copy patch
+    swap tag untag release deallocate cancel merge close reopen comment edit review approve ready rerun retry lock
+    unlock fork rename archive transfer pin note sync trigger provision drop cp rsync mirror develop pull-request mk load
+""")
+_FORGE_NOUNS = words("run release tag")
+_CLOUD_NOUNS = words("run")
+_COPIES = words("cp sync rsync mirror copy")
+_SHELLS = words("ssh scp sftp console start-session send-command execute-command exec")
+_MESSAGES = ("send-", "post-message")
+_VALUED = """
+    -R --repo --profile --region --project --output --query --format --endpoint-url -a --app -g --resource-group -n
+    --name --zone --exclude --include --acl --cache-control --content-type --storage-class
+"""
+# For these, `deploy` or `publish` names a task or a folder.
+_LOCAL_PUBLISHERS = words("dotnet pnpm yarn npm git rake rm rmdir cp mv ln touch rsync tar zip rimraf tee")
+
+
+def blocks_for(call: Call, _: Scope) -> Iterator[Block]:
+    if call.name in programs.PLAIN or is_rehearsal(call):
+        return
+    if call.name in _FORGES:
+        is_write = _api_writes(call) if call.args[:1] == ("api",) else _verb(call, _FORGE_NOUNS) in _WRITES
+        yield from [about(blocks.FORGE, call)] if is_write and call.args[0] not in ("config", "alias") else []
+    elif call.name in _CLOUDS:
+        yield from (about(block, call) for block in _cloud(call))
+    elif _says_deploy(call):
+        yield about(blocks.DEPLOY, call)
+
+
+def _says_deploy(call: Call) -> bool:
+    """A tool that we do not know, told in so many words to deploy or publish."""
+    is_exempt = call.name in _LOCAL_PUBLISHERS or "lint" in call.name
+    return call.args[:1] in (("deploy",), ("publish",)) and not is_exempt
+
+
+def _cloud(call: Call) -> Iterator[Block]:
+    options = split(call.args, _VALUED)
+    operands = options.operands
+    if is_loopback(options.value("--endpoint-url") or "") or options.has("--local"):
+        return
+    verb = _verb(call, _CLOUD_NOUNS if call.name in ("gcloud", "railway") else frozenset())
+    if not _SHELLS.isdisjoint(operands[:3]) and verb not in _READS:
+        yield blocks.REMOTE_SHELL
+    elif any(word.startswith(_MESSAGES) for word in operands[:3]) or operands[:2] == ["sns", "publish"]:
+        yield blocks.MESSAGE
+    elif verb in _COPIES and any("://" in operand for operand in operands):
+        yield from [blocks.DEPLOY] if "://" in operands[-1] else []
+    elif verb in _WRITES and not _is_local_setting(call, operands, verb):
+        yield blocks.DEPLOY
+
+
+def _is_local_setting(call: Call, operands: list[str], verb: str) -> bool:
+    if call.name == "supabase":
+        return verb in ("start", "stop", "up", "reset")
+    return call.name in ("gcloud", "az") and operands[0] in ("config", "account", "bicep")
+
+
+def _verb(call: Call, nouns: frozenset[str]) -> str:
+    for position, operand in enumerate(split(call.args, _VALUED).operands):
+        if position == 0 and operand in nouns:
+            continue
+        parts = operand.replace(":", "-").split("-") if "/" not in operand else []
+        if verb := next((part for part in (operand, *parts) if part in _READS or part in _WRITES), None):
+            return verb
+    return ""
+
+
+def _api_writes(call: Call) -> bool:
+    options = split(call.args, "-X --method -f -F --field --raw-field --input -H -q --jq")
+    fields = options.values("-f -F --field --raw-field --input")
+    if "graphql" in options.operands:
+        return any("mutation" in field for field in fields)
+    return (options.value("-X --method") or ("POST" if fields else "GET")).upper() not in ("GET", "HEAD")
