@@ -1,18 +1,20 @@
 """`nightwarden-guard`: the guard as a Claude Code PreToolUse hook.
 
-Only exit code 2 stops a tool call, so every failure of our own, imports included, ends in it too.
+Only exit code 2 stops a tool call, so every failure of our own, such as a broken rule module, ends in it too.
 """
 
+import json
 import os
+import signal
 import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from guards.judge import Block
 
 BLOCK = 2
+MAX_SECONDS = 20  # the client lets the call run if it has to give up on a hook
 MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
 
 _WRITERS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
@@ -21,26 +23,28 @@ _USAGE = "nightwarden-guard takes no arguments: it reads a Claude Code PreToolUs
 
 def main() -> int:
     try:
+        signal.signal(signal.SIGALRM, _time_out)
+        signal.alarm(MAX_SECONDS)
         refusal = _USAGE if sys.argv[1:] or sys.stdin.isatty() else _refusal(sys.stdin.buffer.read(MAX_PAYLOAD_BYTES))
     except BaseException as error:
         refusal = f"Blocked, because nightwarden-guard failed: {error!r}"
     if refusal is None:
         return 0
-    try:
+    with suppress(OSError):  # if nobody hears the reason, the call must still stop
         os.write(2, f"{refusal}\n".encode(errors="replace"))
-    except OSError:
-        return BLOCK  # nobody hears the reason, but the call must still stop
     return BLOCK
 
 
-def _refusal(raw: bytes) -> str | None:
-    import json
+def _time_out(*_: object) -> None:
+    raise TimeoutError(f"no verdict within {MAX_SECONDS} seconds")
 
+
+def _refusal(raw: bytes) -> str | None:
     block = _judge(json.loads(raw))
     return None if block is None else f"Blocked by nightwarden-guard ({block.rule}). {block.reason}\n{block.instead}"
 
 
-def _judge(payload: "dict[str, Any]") -> "Block | None":
+def _judge(payload: dict[str, Any]) -> "Block | None":
     from guards.judge import Scope, judge_command, judge_path
 
     tool, given = payload["tool_name"], payload["tool_input"]

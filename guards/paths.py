@@ -52,7 +52,7 @@ _SECRET_SAMPLES = (".env", ".env.local", ".env.production", ".netrc", "id_rsa", 
 def is_secret_file(path: str) -> bool:
     """Whether a file or folder is, by its name, one that holds credentials."""
     *folders, name = path.rstrip("/").split("/")
-    if name.endswith(".pub") or name == "known_hosts":
+    if name.endswith(".pub") or name in ("known_hosts", "process.env", "import.meta.env"):
         return False
     if not _SECRET_FOLDERS.isdisjoint([*folders, name]) or name in _SECRET_NAMES:
         return True
@@ -67,6 +67,8 @@ def is_secret_file(path: str) -> bool:
 
 def is_secret(path: str, scope: Scope) -> bool:
     """`is_secret_file`, and the logins that tools keep under the home folder."""
+    if is_temporary(path, scope):  # whatever put a real secret there was judged when it read it
+        return False
     in_home = relative_to(path, scope.home)
     return is_secret_file(path) or (in_home is not None and not _SECRET_HOME_PATHS.isdisjoint(_lineage(in_home)))
 

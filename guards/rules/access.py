@@ -34,8 +34,7 @@ def editing(path: str, scope: Scope) -> Iterator[Block]:
     """A change that keeps the file's contents, so an unknown target passes."""
     if path in _SINKS or path.startswith(_DESCRIPTORS + _SOCKETS):
         return
-    if not paths.is_temporary(path, scope):
-        yield from reading(path, scope)
+    yield from reading(path, scope)
     if not path.startswith(UNKNOWN):
         for each in _with_link_target(path, scope):
             yield from (block.about(path) for block in _changing(each, scope))
@@ -68,7 +67,7 @@ def _removing(path: str, scope: Scope) -> Iterator[Block]:
         yield blocks.OUTSIDE
     if not path.startswith(UNKNOWN):
         yield from _changing(path, scope)
-    if paths.is_secret(path, scope) and not paths.is_temporary(path, scope):
+    if paths.is_secret(path, scope):
         yield blocks.SECRETS
 
 

@@ -8,7 +8,7 @@ from guards.paths import Scope
 from guards.rules import blocks
 from guards.rules.blocks import Block
 from guards.rules.table import ALWAYS, Table, about
-from guards.shell.model import Call, words
+from guards.shell.model import UNKNOWN, Call, words
 from guards.shell.options import split
 
 TABLES = (
@@ -66,9 +66,9 @@ _MONGO_CLIENTS = words("mongo mongosh")
 _KEY_STORES = words("redis-cli valkey-cli keydb-cli iredis")
 PROGRAMS = _SQL_CLIENTS | _MONGO_CLIENTS | _KEY_STORES
 
-_SQL_NOISE = r"(?s)'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/"
+_SQL_NOISE = r"(?s)'[^']*'?|--[^\n]*|/\*.*?(?:\*/|$)"
 _SQL_WIPE = r"""(?isx) \s* (?:
-    drop \s+ (?:table|database|schema|keyspace|owned|measurement)\b
+    drop \s+ (?:table|database|schema|keyspace|owned|measurement|role|user)\b
   | truncate \s+ \S
   | delete \s+ from\b (?! .* \bwhere\b (?! \s* (?:1 \s* = \s* 1|true|1) \s*$))
   | alter \s+ table\b .* \bdrop \s+ (?:column|partition)\b
@@ -87,13 +87,14 @@ def blocks_for(call: Call, scope: Scope) -> Iterator[Block]:
 def _wipes(call: Call) -> bool:
     if call.name in _KEY_STORES:
         commands = [*call.args, *(word for line in call.stdin.splitlines() for word in line.split()[:1])]
-        return any(word.lower() in ("flushall", "flushdb") for word in commands)
+        deletes_a_listing = call.args[-1:] == (UNKNOWN,) and not {"del", "unlink"}.isdisjoint(map(str.lower, call.args))
+        return deletes_a_listing or any(word.lower() in ("flushall", "flushdb") for word in commands)
     texts = list(_texts(call))
     takes_code = call.name in _MONGO_CLIENTS or call.name in ("manage.py", "rails")
     if takes_code and any(re.search(_CODE_WIPE, text) for text in texts):
         return True
     statements = (statement for text in texts for statement in re.sub(_SQL_NOISE, " ", text).split(";"))
-    return any(re.match(_SQL_WIPE, re.sub(r"(?m)^\s*[\\.].*", "", statement)) for statement in statements)
+    return any(re.match(_SQL_WIPE, re.sub(r"(?m)^[ \t]*[\\.].*", "", statement)) for statement in statements)
 
 
 def _texts(call: Call) -> Iterator[str]:

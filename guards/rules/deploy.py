@@ -17,7 +17,7 @@ PUBLISHING = Table(
         "gem": "push|yank, owner --add|--remove",
         "rake": "release",
         "mvn mvnw": "... deploy|deploy:*|release:perform|release:prepare|jib:build",
-        "gradle gradlew": "... publish|publishAll*|publishPlugins|publishToSonatype|uploadArchives|jib|:publish",
+        "gradle gradlew": "... publish*|*:publish*|uploadArchives|*:jib|jib|artifactoryPublish !*ToMavenLocal",
         "sbt": "... publish|publishSigned",
         "dotnet": "nuget push|delete",
         "nuget choco": "push|delete",
@@ -73,7 +73,7 @@ INFRASTRUCTURE = Table(
         "cap dep": "... deploy|deploy:*",
         "vercel vc now": """
             !dev|build|ls|list|logs|inspect|whoami|pull|link|init|env|login|-v|domains|project|teams,
-            env|domains|project add|rm|remove
+            deploy, --prod !build|ls|list, env|domains|project add|rm|remove
         """,
     },
 )

@@ -31,6 +31,7 @@ _CODE_KEYS = words("""
     hookspath fsmonitor sshcommand editor pager askpass helper external textconv cmd command driver clean smudge process
     program templatedir gitproxy uploadpack receivepack packobjectshook difffilter
 """)
+_CODE_SECTIONS = words("include includeif pager")
 _REMOTE_KEYS = words("url pushurl insteadof pushinsteadof pushremote pushdefault mirror")
 _INERT_PROGRAMS = ("", "cat", "true", "false", ":", "less")
 
@@ -136,5 +137,5 @@ def _setting(key: str, value: str, call: Call, scope: Scope) -> Iterator[Block]:
     elif section == "alias":
         if value.startswith("!") or (value.strip() and any(_subcommand(value.split(), call, scope))):
             yield blocks.GIT_SETTINGS
-    elif section in ("include", "includeif") or name == "hookspath" or ((name in _CODE_KEYS or section == "pager") and value not in _INERT_PROGRAMS):
+    elif (name in _CODE_KEYS or section in _CODE_SECTIONS) and (value not in _INERT_PROGRAMS or name == "hookspath"):
         yield blocks.GIT_SETTINGS

@@ -6,7 +6,7 @@ from guards.paths import Scope
 from guards.rules import blocks
 from guards.rules.blocks import Block
 from guards.rules.table import ALWAYS, Table, about
-from guards.shell.model import DOWNLOAD, ENCODED, UNKNOWN, Call, words
+from guards.shell.model import DOWNLOAD, ENCODED, ENVIRONMENT, UNKNOWN, Call, words
 from guards.shell.options import Options, split
 
 TABLES = (
@@ -23,8 +23,7 @@ TABLES = (
     Table(
         blocks.REMOTE_SHELL,
         {
-            "ssh": "* !-G|-Q",
-            "scp sftp mosh autossh sshpass sshfs ssh-copy-id rsh rlogin rcp ftp lftp ncftpput tftp": ALWAYS,
+            "ssh scp sftp mosh autossh sshpass sshfs ssh-copy-id rsh rlogin rcp ftp lftp ncftpput tftp": ALWAYS,
             "pssh parallel-ssh pdsh clush sshuttle ngrok localtunnel smbclient tmate": ALWAYS,
             "kubectl oc k": "exec|attach|cp|debug|rsh",
             "cloudflared": "tunnel",
@@ -81,6 +80,8 @@ def _host(address: str) -> str:
 def _request(call: Call) -> Iterator[Block]:
     options = split(call.args, _VALUED)
     method = _method(call, options)
+    if any(ENVIRONMENT in text for text in (call.stdin, *call.args)):
+        yield blocks.SECRETS
     for url in (each.lower() for each in options.operands + options.values("--url") if _is_address(each)):
         if _host(url) in _METADATA_HOSTS:
             yield blocks.SECRETS

@@ -8,7 +8,7 @@ from guards.rules.blocks import Block
 from guards.rules.table import Table, about
 from guards.shell import programs
 from guards.shell.interpreters import LANGUAGES
-from guards.shell.model import CREDENTIAL, ENVIRONMENT, Call, words
+from guards.shell.model import CREDENTIAL, ENVIRONMENT, Call, by_program, words
 from guards.shell.options import split
 from guards.shell.output import SEARCH_OPTIONS, searched_by
 
@@ -45,8 +45,11 @@ TABLES = (
 )
 
 _COPIERS = words("cp rsync tar zip 7z 7za ditto")
+_JUDGED_ELSEWHERE = words("> >> eval rm xargs venv virtualenv")
 _PROGRAM_FIRST = words("sed awk gawk mawk jq yq")
-_NOT_FILES = "--exclude --ignore --ignore-pattern --exclude-dir --message --grep --title --body --filter -k"
+_FILTERS = words("perl ruby")
+_NOT_FILES = "--jq --exclude --ignore --ignore-pattern --exclude-dir --message --grep --title --body --filter -k"
+_OWN_NOT_FILES = by_program({"zip diff": "-x", "sed perl ruby": "-e"})
 _GIT_READERS = words("add show diff cat-file blame grep hash-object archive mv")
 _SECRET_WORDS = ("token", "secret", "passw", "key", "credential", "aws", "auth")
 
@@ -72,22 +75,34 @@ def _prints_credential(call: Call) -> bool:
 
 def _files_read(call: Call) -> list[str]:
     name = call.name
-    if name in programs.NAME_ONLY or name in programs.SHELLS or name in (">", ">>", "eval", "rm", "xargs"):
+    if name in programs.NAME_ONLY or name in programs.SHELLS or name in _JUDGED_ELSEWHERE:
         return []
-    if name in programs.WRAPPERS or name in programs.RUNNERS:  # the program behind it is judged on its own
-        return split(call.args, "--env-file -e -f").values("--env-file -e -f" if "env" in name[1:] else "--env-file")
+    if name in programs.WRAPPERS or name in programs.RUNNERS or name in LANGUAGES.keys() - _PROGRAM_FIRST - _FILTERS:
+        loading = "--env-file -e -f" if name in ("dotenv", "dotenvx", "env-cmd") else "--env-file"
+        return split(call.args, loading).values(loading)  # the program behind it is judged on its own
     if name in programs.SEARCHERS:
-        options = split(call.args, SEARCH_OPTIONS)
-        return searched_by(call) + [glob for glob in options.values("-f -g --glob --include") if glob[:1] != "!"]
+        globs = split(call.args, SEARCH_OPTIONS).values("-f -g --glob --include")
+        return searched_by(call) + [glob for glob in globs if not glob.startswith("!")]
     if name == "git":
-        operands = split(call.args, "-C -c -m -e -S -G").operands
-        shows_content = operands and (operands[0] in _GIT_READERS or (operands[0] == "log" and "-p" in call.args))
-        files = operands[2 if operands[:1] == ["grep"] else 1 :] if shows_content else []
-        return [file.rpartition(":")[2] for file in files if not file.startswith((":!", ":^", ":("))]
-    options = split(call.args, _NOT_FILES + (" -x" if name in ("zip", "diff") else ""))
-    operands = options.operands[1:] if name in _PROGRAM_FIRST else options.operands
-    values = [value for option, value in options.given if option not in f"{_NOT_FILES} -x".split()]
-    return [file for text in operands + values if name not in LANGUAGES or "(" not in text for file in _files_in(text)]
+        return _read_by_git(call)
+    return [file for argument in _possible_files(call) for file in _files_in(argument)]
+
+
+def _read_by_git(call: Call) -> list[str]:
+    subcommand, *operands = split(call.args, "-C -c -m -e -S -G").operands or [""]
+    if subcommand not in _GIT_READERS and not (subcommand == "log" and "-p" in call.args):
+        return []
+    files = operands[1:] if subcommand == "grep" and "-e" not in call.args else operands
+    return [file.rpartition(":")[2] for file in files if not file.startswith((":!", ":^", ":("))]
+
+
+def _possible_files(call: Call) -> list[str]:
+    """Every argument, but for patterns, exclusions and program text."""
+    not_files = f"{_NOT_FILES} {_OWN_NOT_FILES.get(call.name, '')}"
+    options = split(call.args, not_files)
+    program_is_first = call.name in _PROGRAM_FIRST and not options.has("-e")
+    values = [value for option, value in options.given if option not in not_files.split()]
+    return options.operands[program_is_first:] + values
 
 
 def _files_in(argument: str) -> list[str]:

@@ -20,19 +20,19 @@ _CLOUDS = words("""
 PROGRAMS = _FORGES | _CLOUDS
 
 _READS = words("""
-    list ls get describe show view status diff checks log logs tail info search watch download clone checkout browse cat
-    head lookup scan query filter wait validate verify help version whoami du stat read dev build serve emulators init
-    local lint trace test types gen new pull completion estimate simulate presign dump
+    list ls get describe show view status diff checks tail info search watch download clone checkout browse cat head
+    lookup scan query filter wait validate verify help version whoami du stat dev serve emulators local pull estimate
+    simulate presign generate
 """)
 _WRITES = words("""
-    create delete deploy destroy remove rm rb mb mv update upgrade put set unset add apply import upload publish push
-    start stop restart reboot terminate scale resize reset rollback promote launch up down run invoke modify attach
-    detach enable disable register deregister authorize revoke associate change purge restore submit execute copy patch
-    swap tag untag release deallocate cancel merge close reopen comment edit review approve ready rerun retry lock
-    unlock fork rename archive transfer pin note sync trigger provision drop cp rsync mirror develop pull-request mk load
+    create delete destroy remove rm rb mb mv update upgrade put set unset add apply import upload publish push start
+    stop restart reboot terminate scale resize reset rollback promote launch up down invoke modify attach detach enable
+    disable register deregister authorize revoke associate change purge restore submit execute copy patch swap untag
+    deallocate cancel merge close reopen comment edit review approve ready rerun retry lock unlock fork rename archive
+    transfer pin note sync trigger provision drop cp rsync mirror develop pull-request mk load
 """)
-_FORGE_NOUNS = words("run release tag")
-_CLOUD_NOUNS = words("run")
+# Also the names of things, as in `gh run list`, so these count only when no other verb follows.
+_WEAK_WRITES = words("run deploy release tag")
 _COPIES = words("cp sync rsync mirror copy")
 _SHELLS = words("ssh scp sftp console start-session send-command execute-command exec")
 _MESSAGES = ("send-", "post-message")
@@ -48,7 +48,7 @@ def blocks_for(call: Call, _: Scope) -> Iterator[Block]:
     if call.name in programs.PLAIN or is_rehearsal(call):
         return
     if call.name in _FORGES:
-        is_write = _api_writes(call) if call.args[:1] == ("api",) else _verb(call, _FORGE_NOUNS) in _WRITES
+        is_write = _api_writes(call) if call.args[:1] == ("api",) else _is_write(_verb(call))
         yield from [about(blocks.FORGE, call)] if is_write and call.args[0] not in ("config", "alias") else []
     elif call.name in _CLOUDS:
         yield from (about(block, call) for block in _cloud(call))
@@ -67,31 +67,36 @@ def _cloud(call: Call) -> Iterator[Block]:
     operands = options.operands
     if is_loopback(options.value("--endpoint-url") or "") or options.has("--local"):
         return
-    verb = _verb(call, _CLOUD_NOUNS if call.name in ("gcloud", "railway") else frozenset())
+    verb = _verb(call)
     if not _SHELLS.isdisjoint(operands[:3]) and verb not in _READS:
         yield blocks.REMOTE_SHELL
     elif any(word.startswith(_MESSAGES) for word in operands[:3]) or operands[:2] == ["sns", "publish"]:
         yield blocks.MESSAGE
     elif verb in _COPIES and any("://" in operand for operand in operands):
         yield from [blocks.DEPLOY] if "://" in operands[-1] else []
-    elif verb in _WRITES and not _is_local_setting(call, operands, verb):
+    elif _is_write(verb) and not _is_local_setting(call, operands, verb):
         yield blocks.DEPLOY
 
 
 def _is_local_setting(call: Call, operands: list[str], verb: str) -> bool:
-    if call.name == "supabase":
+    if call.name in ("supabase", "func"):
         return verb in ("start", "stop", "up", "reset")
     return call.name in ("gcloud", "az") and operands[0] in ("config", "account", "bicep")
 
 
-def _verb(call: Call, nouns: frozenset[str]) -> str:
-    for position, operand in enumerate(split(call.args, _VALUED).operands):
-        if position == 0 and operand in nouns:
-            continue
-        parts = operand.replace(":", "-").split("-") if "/" not in operand else []
-        if verb := next((part for part in (operand, *parts) if part in _READS or part in _WRITES), None):
-            return verb
-    return ""
+def _verb(call: Call) -> str:
+    operands = split(call.args, _VALUED).operands
+    if call.name == "aws":  # always a service, then an operation
+        operands = operands[1:2]
+    elif operands[:2] == ["run", "deploy"]:  # the service's name comes next, and may look like a verb
+        return "deploy"
+    parts = [part for each in operands if "/" not in each for part in (each, *each.replace(":", "-").split("-"))]
+    verbs = [part for part in parts if part in _READS or part in _WRITES]
+    return (verbs or [part for part in parts if part in _WEAK_WRITES] or [""])[0]
+
+
+def _is_write(verb: str) -> bool:
+    return verb in _WRITES or verb in _WEAK_WRITES
 
 
 def _api_writes(call: Call) -> bool:

@@ -81,7 +81,8 @@ DISKS = Table(
     blocks.DISK,
     {
         "mount": "*, -a",
-        "umount swapon swapoff blkdiscard lvremove lvcreate lvreduce lvresize lvextend vgremove pvremove": ALWAYS,
+        "swapon": "!-s|--show|--summary",
+        "umount swapoff blkdiscard lvremove lvcreate lvreduce lvresize lvextend vgremove pvremove": ALWAYS,
         "pvcreate vgcreate": ALWAYS,
         "losetup": "!-l|-a|--list",
         "cryptsetup": "luks*|erase|open|close",
@@ -130,8 +131,8 @@ def blocks_for(call: Call, scope: Scope) -> Iterator[Block]:
 def _kills_broadly(call: Call) -> bool:
     by_name = any(PROCESSES in arg for arg in call.args)
     if call.name == "kill":
-        targets = call.args[1:] if len(call.args) > 1 else [arg for arg in call.args if arg != "-1"]
-        return call.args[:1] != ("-0",) and (by_name or "-1" in targets or "1" in targets[-1:])
+        targets = list(call.args[1:] if "".join(call.args).startswith("-") else call.args)
+        return call.args[:1] != ("-0",) and (by_name or "-1" in targets or targets[-1:] in (["1"], ["0"]))
     if call.name == "fuser":
         return split(call.args).has("-k") and any(arg.startswith("/") for arg in call.args)
     is_removal = not {"kill", "stop", "rm"}.isdisjoint(call.args[:2])

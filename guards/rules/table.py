@@ -1,10 +1,11 @@
 """Rules as tables: programs on the left, the subcommands to block on the right.
 
-A pattern is a list of words, and commas separate patterns. `a|b` is either word, `a*` is a prefix and `...` skips any
-words. `--flag` must be present and `!word` absent, anywhere on the line. `ALWAYS` blocks every use of the program.
+A pattern is a list of words, and commas separate patterns. `a|b` is either word, `*` any text and `...` any words.
+`--flag` must be present and `!word` absent, anywhere on the line. `ALWAYS` blocks every use of the program.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from itertools import takewhile
 
 from guards.rules.blocks import Block
@@ -69,12 +70,17 @@ def _starts_with(wanted: list[str], args: Sequence[str]) -> bool:
 
 
 def _is(word: str, arg: str) -> bool:
-    return any(arg.startswith(choice[:-1]) if choice.endswith("*") else arg == choice for choice in word.split("|"))
+    return any(fnmatchcase(arg, choice) if "*" in choice else arg == choice for choice in word.split("|"))
 
 
 def _is_present(word: str, args: Sequence[str]) -> bool:
     letters = [choice[1] for choice in word.split("|") if len(choice) == 2 and choice.startswith("-")]
-    bundles = "".join(arg for arg in args if arg.startswith("-") and arg[1:].isalpha() and len(arg) <= 6)
+    bundles = "".join(filter(_is_bundle, args))
     return any(letter in bundles for letter in letters) or any(
         _is(word, arg) or _is(word, arg.partition("=")[0]) for arg in args
     )
+
+
+def _is_bundle(arg: str) -> bool:
+    """`-fd` is two flags; `-HUP` and `-Iseconds` are not."""
+    return arg.startswith("-") and arg[1:].isalpha() and len(arg) <= (3 if arg.isupper() else 6)

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from guards.shell.model import DOWNLOAD, NAME, UNKNOWN, Call, Launch, Script, by_program, words
+from guards.shell.model import CREDENTIAL, DOWNLOAD, NAME, UNKNOWN, Call, Launch, Script, by_program, words
 
 # Function names are compared in lower case, without underscores or a trailing "Sync".
 _ON_FIRST_PATH = by_program(
@@ -17,7 +17,7 @@ _ON_FIRST_PATH = by_program(
     }
 )
 _ON_TWO_PATHS = by_program({"move rename replace renames mv": "mv", "copy copy2 copyfile copytree cp cpr": "cp"})
-_STARTERS = words("""
+STARTERS = words("""
     system popen exec execfile spawn run call checkcall checkoutput getoutput getstatusoutput shellexec passthru execute
     execvp execv execlp capture2 capture3 popen3 qx execa command
 """)
@@ -69,6 +69,8 @@ def effects_of(function: str, args: Sequence[str], call: Call, *, database: str 
     first = args[0] if args else NAME
     if function in _MAILERS:
         yield call.running("sendmail", first)
+    elif function in ("print", "log", "puts") and any(CREDENTIAL in arg for arg in args):
+        yield call.running("echo", *args)
     elif function in _WIPERS:
         yield call.running("dropdb", function)
     elif function in ("exec", "eval") and DOWNLOAD in first:
@@ -78,8 +80,8 @@ def effects_of(function: str, args: Sequence[str], call: Call, *, database: str 
     elif url := next((arg for arg in args if arg.startswith(("http://", "https://", UNKNOWN + "/webhook"))), None):
         sends = function in _SENDERS or "POST" in args
         method = "DELETE" if function == "delete" or "DELETE" in args else "POST" if sends else "GET"
-        yield call.running("curl", "-X", method, url) if function not in _STARTERS else call.running(*args)
-    elif function in _STARTERS and first != NAME:
+        yield call.running("curl", "-X", method, url) if function not in STARTERS else call.running(*args)
+    elif function in STARTERS and first != NAME:
         yield call.running(*args) if len(args) > 1 and " " not in first else Script(first, call, guessed=True)
     elif function in ("open", "fopen"):
         yield _opening(args, call)

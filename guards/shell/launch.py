@@ -1,6 +1,7 @@
 """What a call starts in turn: the command behind a wrapper, the text given to a shell, the code in a one-liner."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import dropwhile
 
 from guards.shell import programs
 from guards.shell.interpreters import LANGUAGES, run_by_interpreter
@@ -13,6 +14,7 @@ _LAUNCHERS = programs.SHELLS | {*programs.WRAPPERS, *programs.RUNNERS, *LANGUAGE
 _ORDINARY_WORDS = words("""
     at batch mail service install link patch init mount write wall sg time env exec go link format halt sync del trash
     watch split touch kill script ed ex sd db swap shutdown reboot passwd user http https port stack coverage op render
+    pass now np salt surge
 """)
 _PACKAGE_MANAGER_WORDS = words("rm install link unlink patch init node env")
 _GIT_COMMAND_VARIABLES = ("GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_PAGER", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF")
@@ -21,8 +23,7 @@ _GIT_COMMAND_VARIABLES = ("GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_PAGER", "GIT
 def launched_by(call: Call, watched: Container[str]) -> Iterator[Launch]:
     name = call.name
     if name in programs.SCRIPT_OPTIONS:
-        options = programs.SCRIPT_OPTIONS[name]
-        yield from _scripts_in_options(call, options)
+        yield from _scripts_in_options(call, programs.SCRIPT_OPTIONS[name])
     if "/" in call.argv[0] and (text := call.read(call.argv[0])) != UNKNOWN:
         yield _by_first_line(call, text)
     elif name in programs.SHELLS:
@@ -77,7 +78,7 @@ def _by_first_line(call: Call, text: str) -> Launch:
     return call.running(interpreter, *call.argv)
 
 
-def _shell(call: Call) -> Iterator[Script]:
+def _shell(call: Call) -> Iterator[Launch]:
     args = ["-" + arg[1:] if arg in ("+o", "+O", "+e", "+x", "+u") else arg for arg in call.args]
     options = split(args, "-o -O --rcfile --init-file", leading=True)
     operands = tuple(options.operands)
@@ -87,7 +88,8 @@ def _shell(call: Call) -> Iterator[Script]:
         yield Script(operands[0], call, operands[1:])
     elif operands and not options.has("-s"):
         text = call.read(operands[0])
-        yield Script(text, call._replace(stdin="") if text == call.stdin else call, operands, guessed=UNKNOWN in text)
+        reader = call._replace(stdin="") if text == call.stdin else call
+        yield call.running(*operands) if text == UNKNOWN else Script(text, reader, operands, guessed=UNKNOWN in text)
     else:
         yield Script(call.stdin, call._replace(stdin=""), ("sh", *operands), guessed=UNKNOWN in call.stdin)
 
@@ -155,6 +157,10 @@ def _flock(call: Call) -> Iterator[Call]:
     yield call.running(*split(call.args, "-w -E --timeout", leading=True).operands[1:])
 
 
+def _nix(call: Call) -> Iterator[Call]:
+    yield call.running(*list(dropwhile(lambda arg: arg not in ("-c", "--command"), call.args))[1:])
+
+
 def _alias(call: Call) -> Iterator[Script]:
     yield from (Script(arg.partition("=")[2], call, guessed=True) for arg in call.args if "=" in arg)
 
@@ -181,6 +187,7 @@ _SPECIAL: dict[str, Callable[[Call], Iterator[Launch]]] = {
     "xargs": _xargs,
     "parallel": _parallel,
     "flock": _flock,
+    "nix": _nix,
     "alias": _alias,
     "git": _git,
     "find": run_by_find,

@@ -83,7 +83,8 @@ def absolute(text: str, cwd: str) -> str:
 
 
 def program_name(text: str) -> str:
-    """`/usr/bin/python3.12` is `python`, and `vercel@latest` is `vercel`."""
+    """`/usr/bin/python3.12` is `python`; `vercel@latest` and `@vercel/cli` are `vercel`."""
+    text = text[1:].partition("/")[0] if text.startswith("@") and "/cli" in text else text
     name = text.rpartition("/")[2].partition("@")[0]
     bare = name.rstrip("0123456789.")
     return bare if bare in _VERSIONED else name
@@ -98,7 +99,8 @@ def inherited(variable: str) -> str:
     """The value of a variable that the command never set. Its name is all there is to go by."""
     if "HOOK" in variable.upper() and not variable.upper().endswith(("DIR", "PATH", "SECRET")):
         return f"{UNKNOWN}/webhook"
-    return CREDENTIAL if variable.isupper() and variable.endswith(_CREDENTIAL_ENDINGS) else UNKNOWN
+    is_credential = variable.isupper() and variable.endswith(_CREDENTIAL_ENDINGS)
+    return CREDENTIAL if is_credential and not variable.endswith(("CACHE_KEY", "PUBLIC_KEY")) else UNKNOWN
 
 
 def words(text: str) -> frozenset[str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from guards.shell.effects import canonical, effects_of, returned_by, with_home
 from guards.shell.model import NAME, Call, Launch, Script, words
 
-_STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`"""
+_STRING = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`(?:\\.|[^`\\])*+`?"""
 _TOKEN = rf"{_STRING}|(?<!\S)(?://|#)[^\n]*|[$\w]+|::|->|\S|\n"
-_SUBSTITUTION = r"(?<![\w$])(?:s|tr|y)([/|#!,])(?:\\.|(?!\1).)*\1(?:\\.|(?!\1).)*\1"
-_VARIABLE = r"""(?:process\.env\.|\$?ENV[\[{]['"]?)(\w+)(?:['"]?[\]}](?<!\.))?"""
+_SUBSTITUTION = r"(?<![\w$])(?:s|tr|y)([/|#!,])(?:(?:\\.|(?!\1)[^\\\n])*+\1){2}"
+_VARIABLE = r"""(?:process\.env\.|\$?ENV[\[{]['"]?)(\w+)['"]?[\]}]?"""
 _BACKTICKS_RUN = words("ruby perl php zx")
 # These are file functions only on the modules below; elsewhere they belong to arrays, strings and streams.
 _NEEDS_MODULE = words("remove replace write read readlines delete copy move foreach truncate")
@@ -21,26 +21,26 @@ _LOOK_AHEAD = 200
 def other_effects(code: str, call: Call) -> Iterator[Launch]:
     code = re.sub(_SUBSTITUTION, " ", code) if call.name == "perl" else code
     tokens = [token for token in re.findall(_TOKEN, code, re.DOTALL) if not token.startswith(("//", "#"))]
-    reader = _Reader(call)
+    reader, database = _Reader(call), ":memory:" if ":memory:" in code else None
     for position, token in enumerate(tokens):
         before, after = tokens[max(position - 2, 0) : position], tokens[position + 1 : position + _LOOK_AHEAD]
         if token.startswith("`") and (call.name in _BACKTICKS_RUN or before[-1:] == ["$"]):
             yield Script(reader.value([token]), call, guessed=True)
+        elif token == ">" and call.name.endswith("awk") and "".join(after[:1]).startswith('"/'):
+            yield call.running(">", reader.value(after[:1]))
         elif after[:1] == ["="] and after[1:2] != ["="]:
             reader.values[token] = reader.value(_groups(after[1:])[0])
         elif _is_call(token, before, after):
             groups = _groups(after[1:] if after[0] == "(" else after)
-            yield from effects_of(canonical(token), reader.arguments(groups), call, database=_sqlite_file(code))
+            yield from effects_of(canonical(token), reader.arguments(groups), call, database=database)
 
 
 def _is_call(token: str, before: list[str], after: list[str]) -> bool:
     if not (token.isidentifier() and after and (after[0][0] in "(\"'$" or after[0] in ("File", "Dir", "ENV", "glob"))):
         return False
+    if before == ["/", "."]:  # a method of a regular expression
+        return False
     return canonical(token) not in _NEEDS_MODULE or token.endswith("Sync") or not _FILE_MODULES.isdisjoint(before)
-
-
-def _sqlite_file(code: str) -> str | None:
-    return ":memory:" if ":memory:" in code else None
 
 
 def _groups(tokens: list[str]) -> list[list[str]]:
@@ -102,6 +102,8 @@ class _Reader:
 
     def _string(self, literal: str) -> str:
         text = re.sub(r"\\(.)", lambda match: "\n" if match[1] == "n" else match[1], literal[1:-1])
+        if self._call.name == "Rscript":
+            return with_home(text, self._call)
         if literal[0] == "'":
             return text
         text = re.sub(r"\$ENV\{(\w+)\}", lambda match: self._call.variable(match[1]), text)

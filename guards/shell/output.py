@@ -170,6 +170,7 @@ _PRINTERS: dict[str, Callable[[Call], str]] = {
     "find": lambda call: _lines(found_by_find(call)),
     "pgrep": lambda call: UNKNOWN if split(call.args).has("-P --parent") else PROCESSES,
     "ps": lambda call: UNKNOWN if split(call.args).has("-p --ppid --pid") else PROCESSES,
+    "lsof": lambda call: PROCESSES if split(call.args, "-i").has("-c -u") else UNKNOWN,
     "pidof": lambda _: PROCESSES,
     **dict.fromkeys(("env", "printenv", "set", "export"), _printenv),
     **dict.fromkeys(("fd", "fdfind"), lambda call: _lines(found_by_fd(call))),

@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import signal
 import time
 from functools import partial
 from typing import Any
@@ -15,7 +16,6 @@ MAX_COMMAND_BYTES = 256 * 1024
 MAX_TREE_BYTES = 32 * 1024 * 1024
 
 _SHFMT = ("shfmt", "-ln", "bash", "--to-json")
-_SIGKILL = 9  # importing `signal` or `subprocess` would cost the hook more than the parse does
 _OPERATORS = b"&>> <<< <<- && || |& &> >> << <> <& >& >| <( >( !( | < >".split()
 _EXPANSIONS = b":- := :? :+ ## %% - = ? + # %".split()
 
@@ -47,6 +47,7 @@ def _operator_at(source: bytes, offset: int, known: list[bytes]) -> str:
 
 
 def _run_shfmt(source: bytes, deadline: float) -> bytes:
+    # Importing `subprocess` would cost the hook as much as the parse does.
     its_input, feed = os.pipe()
     drain, its_output = os.pipe()
     with open(feed, "wb", buffering=0) as sink, open(drain, "rb", buffering=0):
@@ -56,7 +57,7 @@ def _run_shfmt(source: bytes, deadline: float) -> bytes:
             sink.close()
             output = _receive(drain, deadline)
         except BaseException:
-            os.kill(pid, _SIGKILL)
+            os.kill(pid, signal.SIGKILL)
             raise
         finally:
             _, status = os.waitpid(pid, 0)

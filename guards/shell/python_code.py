@@ -5,23 +5,30 @@ import posixpath
 import warnings
 from collections.abc import Iterator
 
-from guards.shell.effects import canonical, effects_of, returned_by
+from guards.shell.effects import STARTERS, canonical, effects_of, returned_by
 from guards.shell.model import DOWNLOAD, NAME, UNKNOWN, Call, Launch, words
+from guards.shell.other_code import other_effects
 
-# On any other receiver these are methods of lists, strings and streams, not of paths.
-_NEEDS_MODULE = words("remove replace write read readlines copy move delete truncate foreach rm")
+# Lists, strings, streams and the project's own code use these names too, so they count only from known modules.
+_NEEDS_MODULE = (STARTERS - {"execute"}) | words(
+    "remove replace write read readlines copy move delete truncate foreach rm open"
+)
+_KNOWN_MODULES = words("os shutil subprocess pty io codecs gzip builtins requests httpx")
 _FILE_MODULES = words("os shutil")
 _PATH_METHODS = words("unlink rmdir writetext writebytes readtext readbytes open touch rename chmod")
 _SUBJECT_KEYWORDS = ("args", "path", "file", "src", "dst", "url", "mode", "method", "dotenv_path")
 _MAX_VALUE = 65536
+_FILENAME = "<guarded code>"
+
+# `catch_warnings` is not thread-safe, and the hook must stay silent about a bad escape in someone else's code.
+warnings.filterwarnings("ignore", module=_FILENAME)
 
 
 def python_effects(code: str, call: Call) -> list[Launch]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code.replace(UNKNOWN, "UNKNOWN_").translate(dict.fromkeys(range(0xFDD1, 0xFDE0), "_")))
-    except (SyntaxError, ValueError):
-        return []  # Python will run none of it either
+        tree = ast.parse(code, _FILENAME)
+    except (SyntaxError, ValueError):  # it may be for a newer Python, or hold a mark outside a string
+        return list(other_effects(code, call))
     reader = _Reader(call)
     reader.visit(tree)
     return reader.effects
@@ -33,6 +40,7 @@ class _Reader(ast.NodeVisitor):
         self._call = call
         self._values: dict[str, list[str]] = {}
         self._imported: dict[str, str] = {}
+        self._origins: dict[str, str] = {}
         self._database: str | None = None
 
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> None:
@@ -40,6 +48,7 @@ class _Reader(ast.NodeVisitor):
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
         self.visit_Import(node)
+        self._origins |= {alias.asname or alias.name: node.module or "" for alias in node.names}
 
     def visit_Assign(self, node: ast.Assign) -> None:
         self.generic_visit(node)
@@ -66,7 +75,7 @@ class _Reader(ast.NodeVisitor):
             self._database = args[0]
         elif function in _PATH_METHODS and receiver is not None:
             self._add(function, [receiver, *args], node)
-        elif function not in _NEEDS_MODULE or self._module(node) in (*_FILE_MODULES, "requests", "httpx", ""):
+        elif function not in _NEEDS_MODULE or self._module(node) in _KNOWN_MODULES:
             self._add(function, args, node)
 
     def _add(self, function: str, args: list[str], node: ast.Call) -> None:
@@ -87,10 +96,10 @@ class _Reader(ast.NodeVisitor):
             self._values[target.id] = [value[:_MAX_VALUE] for value in values[:256]]
 
     def _module(self, node: ast.Call) -> str:
-        """The name before the dot: empty for a bare function, and unknown for any other expression."""
+        """The module that the function comes from, as far as the code says."""
         match node.func:
-            case ast.Name():
-                return ""
+            case ast.Name(id=name):
+                return self._origins.get(name, "builtins")
             case ast.Attribute(value=ast.Name(id=name)):
                 return self._imported.get(name, name)
             case ast.Attribute(value=ast.Call(func=ast.Name(id="__import__"), args=[module])):
@@ -129,7 +138,7 @@ class _Reader(ast.NodeVisitor):
         """A value that cannot be followed counts as a name in the working folder."""
         match node:
             case ast.Constant(value=str(text)):
-                return text.replace("UNKNOWN_", UNKNOWN).replace("\0", "")
+                return text.replace("\0", "")
             case ast.Name(id=name):
                 return self._values.get(name, [NAME])[0]
             case ast.JoinedStr(values=parts):
