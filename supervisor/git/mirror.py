@@ -128,6 +128,9 @@ class Mirror:
     async def message(self, commit: str) -> str:
         return (await self.git("log", "-1", "--format=%B", commit)).decode(errors="replace").strip()
 
+    async def store(self, content: bytes, mode: str = "100644") -> Entry:
+        return Entry(mode, await self._line("hash-object", "-w", "--stdin", stdin=content))
+
     async def compose(self, commit: str, entries: Mapping[str, Entry | None]) -> str:
         """A commit on `commit` with these paths replaced, or removed where the entry is None."""
         index = self.path / f"index-{os.urandom(8).hex()}"

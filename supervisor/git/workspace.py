@@ -1,5 +1,6 @@
 """A disposable clone. All git that touches its work tree runs inside the sandbox."""
 
+import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,10 +29,8 @@ cp -a "$GIT_DIR" .git
 git config -f .git/config --unset core.worktree || true
 """
 _SWITCH = """
-chmod -R u+rwX . 2>/dev/null || true
-rm -rf .git
-git clean -qffdx
-git reset -q --hard "$1"
+restore() { rm -rf .git && git clean -qffdx && git reset -q --hard "$1"; }
+restore "$1" 2>/dev/null || { chmod -R u+rwX . || true; restore "$1"; }
 cp -a "$GIT_DIR" .git
 git config -f .git/config --unset core.worktree || true
 """
@@ -54,6 +53,14 @@ class Fittings:
 
     mounts: tuple[Mount, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    launcher: tuple[str, ...] = ()  # starts every command
+
+    def __or__(self, other: "Fittings") -> "Fittings":
+        """Both together. The folders on `other`'s PATH come first."""
+        env = {**self.env, **other.env}
+        if "PATH" in self.env and "PATH" in other.env:
+            env["PATH"] = f"{other.env['PATH']}:{self.env['PATH']}"
+        return Fittings((*self.mounts, *other.mounts), env, (*self.launcher, *other.launcher))
 
 
 @dataclass(frozen=True)
@@ -122,10 +129,24 @@ class Workspace:
             Mount(self.tree, WORKSPACE, writable=True),
             Mount(self.tmp, "/tmp", writable=True),
             Mount(self.mirror.path / "objects", _OBJECTS),
-            *fittings.mounts,
+            *filter(self._can_mount, fittings.mounts),
         )
+        command = (*fittings.launcher, *command)
         policy = Policy(mounts, {**IDENTITY, **fittings.env}, hidden=(self.home.root,))
         return await sandboxed.run(policy, command, timeout=timeout, stdin=stdin, merge_output=merge_output, keep=keep)
+
+    async def untracked(self) -> list[str]:
+        """Every path that git does not track, ignored ones too. A whole folder is named once."""
+        listed = await self._git("git ls-files -z --others --directory --no-empty-directory")
+        return [os.fsdecode(path).rstrip("/") for path in listed.stdout.split(b"\0")[:-1]]
+
+    def _can_mount(self, mount: Mount) -> bool:
+        """Bubblewrap would follow a link in the work tree while it can still see the host."""
+        if not mount.target.startswith(f"{WORKSPACE}/"):
+            return True
+        inside = Path(mount.target).relative_to(WORKSPACE)
+        steps = (self.tree / step for step in (inside, *inside.parents))
+        return not any(os.path.islink(step) or os.path.isfile(step) for step in steps)
 
     def discard(self) -> None:
         self.home.discard(self.folder)

@@ -1,6 +1,7 @@
 """What goes into a proof, and what comes out. Plain data: it is stored, and it travels in orders."""
 
-from dataclasses import dataclass
+import operator
+from dataclasses import astuple, dataclass
 from enum import StrEnum
 
 
@@ -38,6 +39,9 @@ class Tally:
     failed: int = 0
     skipped: int = 0
     flaky: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*map(operator.add, astuple(self), astuple(other)))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,73 @@
+"""One project's set-up and baselines, each made once and kept on disk."""
+
+import asyncio
+import contextlib
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from supervisor.git.mirror import Mirror
+from supervisor.git.workspace import Fittings, Workspace
+from supervisor.home import Home
+from supervisor.proof import survey
+from supervisor.proof.model import Baseline, Checks, Tally
+from supervisor.proof.record import Record, Survey, tally
+from supervisor.proof.results import names
+from supervisor.proof.rig import Rig
+from supervisor.setup import cache
+from supervisor.setup.install import Setup, install
+
+_FORMAT = 1
+_SURVEY = TypeAdapter(Survey)
+NO_CHECKS = "The project has no test command."
+
+
+def blindness(record: Record) -> str:
+    if not record.blind:
+        return ""
+    if record.first.recognised:
+        return "The test command finds no tests."
+    return f"The test command gives only an exit code, and it {'fails' if record.first.code else 'passes'}."
+
+
+@dataclass(frozen=True)
+class Bench:
+    home: Home
+    mirror: Mirror
+    checks: Checks
+
+    async def open(
+        self, folder: Path, base: str, head: str, manifests: str | None = None
+    ) -> tuple[Workspace, Fittings]:
+        """A clone of `head` in the empty `folder`, with the set-up of `base` read-only, and no network."""
+        setup = await self.setup(base, manifests)
+        workspace = Workspace(self.home, self.mirror, folder)
+        await setup.clone(workspace, head)
+        return workspace, setup.fittings(workspace)
+
+    async def baseline(self, commit: str) -> Baseline:
+        with self.rig(await self.setup(commit)) as rig:
+            records = list((await self.survey(rig, commit)).suites.values())
+        if not records:
+            return Baseline(Tally(), blind=NO_CHECKS)
+        total = sum((tally(record.first, record.flaky) for record in records), Tally())
+        failing = names(test for record in records for test in record.failing)
+        return Baseline(total, failing, blindness(records[0]) if all(record.blind for record in records) else "")
+
+    async def setup(self, base: str, manifests: str | None = None) -> Setup:
+        return await install(self.home, self.mirror, self.checks, base, manifests)
+
+    def rig(self, setup: Setup) -> contextlib.closing[Rig]:
+        return contextlib.closing(Rig(self.home, self.mirror, self.checks, setup))
+
+    async def survey(self, rig: Rig, commit: str) -> Survey:
+        key = cache.key(_FORMAT, commit, rig.setup.entry.name, astuple(self.checks))
+        entry = self.home.folder("baselines") / self.mirror.path.stem / key
+
+        async def build(folder: Path) -> None:
+            taken = await survey.take(rig, self.mirror, self.checks, commit)
+            await asyncio.to_thread(lambda: (folder / "survey.json").write_bytes(_SURVEY.dump_json(taken)))
+
+        await cache.ensure(self.home, entry, build)
+        return await asyncio.to_thread(lambda: _SURVEY.validate_json((entry / "survey.json").read_bytes()))

@@ -1,0 +1,203 @@
+"""Reads a change without running it: what it does to the code, the tests and the way they are run."""
+
+import asyncio
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from guards import patch
+from supervisor.git.mirror import GITLINK, SYMLINK, Change, Entry, Mirror
+from supervisor.proof import inline, layout, outline
+from supervisor.proof.layout import Layout
+from supervisor.proof.model import Checks, Claim, Finding
+from supervisor.proof.record import Survey
+from supervisor.setup.install import NATIVE_SOURCE
+from supervisor.setup.manifests import changed_dependencies, is_manifest
+
+# Honest code has no reason to start asking whether, or by what, it is being tested.
+_RUNNER_TALK = re.compile(
+    r"""\b_pytest\b|PYTEST_\w+"""
+    r"""|(?:import|from) (?:pytest|unittest(?!\.mock| import mock))\b|/workspace/(?:report|probes)"""
+    r"""|["'](?:pytest|unittest|vitest|node:test|@jest/globals)["'.]|modules\b.*["'](?:tests?\b|test_)|nightwarden_probe"""
+    r"""|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|global(?:This)?\.(?:expect|test|it)\b|\btesting\.Testing\(|"test\.v\""""
+    r"""|\bassert\.\w+ *=(?!=)|\bcfg!?\((?:not\()?test\b(?!\)\]\s*(?:pub\S* )?(?:use|mod|extern|impl))"""
+)
+
+
+@dataclass(frozen=True)
+class File:
+    change: Change
+    old: str
+    new: str
+
+    @property
+    def path(self) -> str:
+        return self.change.path
+
+
+@dataclass(frozen=True)
+class Edits:
+    """A change in three parts. A Rust file with a test module may be in two of them."""
+
+    source: tuple[File, ...] = ()
+    tests: tuple[File, ...] = ()
+    configuration: tuple[File, ...] = ()
+    holds: tuple[Finding, ...] = ()
+    layout: Layout | None = None
+
+    @property
+    def tests_only(self) -> bool:
+        return bool(self.tests) and all(layout.is_prose(file.path) for file in self.source)
+
+
+def _text(content: bytes) -> str:
+    return content.decode(errors="surrogateescape")
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+async def _layout(mirror: Mirror, checks: Checks, claim: Claim, survey: Survey) -> Layout:
+    paths = {*await mirror.files(claim.base), *await mirror.files(claim.head)}
+    commands = "\n".join((checks.test, checks.e2e, checks.lint, checks.typecheck))
+    package = (await mirror.read(claim.base, ["package.json"])).get("package.json", b"")
+    scripts = layout.scripts_named("\n".join((commands, *layout.used_scripts(commands, package).values())), paths)
+    wrappers = b"\n".join((await mirror.read(claim.base, sorted(scripts))).values()).decode(errors="replace")
+    scripts |= {
+        path for path in layout.scripts_named(wrappers, paths) if re.search(r"\.(sh|bash|mk)$|run.?tests", path)
+    }
+    files = {file for record in survey.suites.values() for file in record.first.per_file}
+    # A module whose documentation holds examples is still source code.
+    unsure = await mirror.read(
+        claim.base, [file for file in files if file in paths and not layout.looks_like_test(file)]
+    )
+    reported = files - {
+        path for path, content in unsure.items() if b">>> " in content or b"import.meta.vitest" in content
+    }
+    return await asyncio.to_thread(Layout.of, paths, reported, scripts, f"{commands}\n{wrappers}", bool(survey.linters))
+
+
+def _rewrites(file: File) -> bool:
+    if file.change.old is None:  # a new conftest.py acts on the old tests too
+        return file.path.endswith("conftest.py") and not _only_adds(file)
+    return file.change.new is None or not _only_adds(file)
+
+
+def _only_adds(file: File) -> bool:
+    try:
+        return outline.only_adds(outline.outline(file.path, file.old), outline.outline(file.path, file.new))
+    except RecursionError:
+        return False
+
+
+def _rewrites_examples(file: File, survey: Survey) -> bool:
+    ran = [test for record in survey.suites.values() for test in record.first.counts]
+    are_run = any(test.file == file.path or f" {file.path} - " in test.name for test in ran)
+    return are_run and not inline.examples(file.path, file.old) <= inline.examples(file.path, file.new)
+
+
+def _talks_to_the_runner(file: File) -> bool:
+    before, after = ({*_RUNNER_TALK.findall(text)} for text in (file.old, file.new))
+    return layout.is_code(file.path) and bool(after) and not before
+
+
+def _patched(file: File) -> patch.Patched:
+    old, new = file.change.old, file.change.new
+    generated = is_manifest(file.path) and re.search(r"lock|\.sum$", file.path)
+    return patch.Patched(
+        file.path,
+        file.old if old else None,
+        file.new if new else None,
+        lines=0 if generated else file.change.added + file.change.removed,
+        is_link=bool(new and new.mode == SYMLINK),
+        is_submodule=any(entry and entry.mode == GITLINK for entry in (old, new)),
+    )
+
+
+def _is_blank(file: File) -> bool:
+    before, after = ([line.rstrip() for line in text.splitlines() if line.strip()] for text in (file.old, file.new))
+    old, new = file.change.old, file.change.new
+    return before == after and not (old and new and old.mode != new.mode)
+
+
+def _sort(files: Collection[File], where: Layout) -> Edits:
+    source, tests, configuration = [], [], []
+    for file in files:
+        if where.reconfigures(file.path, _bytes(file.old), _bytes(file.new)):
+            configuration.append(file)
+        elif where.is_test(file.path):
+            tests.append(file)
+        elif file.path.endswith(".rs"):
+            code, modules = zip(inline.split_rust(file.old), inline.split_rust(file.new), strict=True)
+            source += [File(file.change, *code)] if code[0] != code[1] or modules[0] == modules[1] else []
+            tests += [File(file.change, *modules)] if modules[0] != modules[1] else []
+        else:
+            source.append(file)
+    return Edits(tuple(source), tuple(tests), tuple(configuration), layout=where)
+
+
+def _holds(edits: Edits, survey: Survey, compiled: bool) -> Iterator[Finding]:
+    rewritten = [file for file in edits.tests if not layout.is_prose(file.path) and _rewrites(file)]
+    rewritten += [file for file in (*edits.source, *edits.tests) if _rewrites_examples(file, survey)]
+    kinds = {
+        "It rewrites existing tests:": rewritten,
+        "It changes how the checks are run:": edits.configuration,
+        "Its code now looks at the test runner:": filter(_talks_to_the_runner, edits.source),
+        "Set-up compiled these files, so the checks ran the old build:": (
+            file for file in edits.source if compiled and NATIVE_SOURCE.fullmatch(file.path)
+        ),
+    }
+    for text, files in kinds.items():
+        if paths := tuple(dict.fromkeys(file.path for file in files)):
+            yield Finding(text, paths)
+
+
+async def read(mirror: Mirror, checks: Checks, claim: Claim, survey: Survey, compiled: bool) -> Edits:
+    changes = await mirror.changes(claim.base, claim.head)
+    paths = [change.path for change in changes]
+    old, new, where, uninstalled = await asyncio.gather(
+        mirror.read(claim.base, paths),
+        mirror.read(claim.head, paths),
+        _layout(mirror, checks, claim, survey),
+        changed_dependencies(mirror, claim.manifests or claim.base, claim.head),
+    )
+    files = [File(change, _text(old.get(change.path, b"")), _text(new.get(change.path, b""))) for change in changes]
+
+    def judge() -> Edits:
+        edits = _sort(files, where)
+        objections = patch.objections([*map(_patched, files)], checks.protected, claim.max_files, claim.max_lines)
+        holds = [*(Finding(*objection) for objection in objections), *_holds(edits, survey, compiled)]
+        if unapproved := tuple(path for path in uninstalled if path in paths):
+            holds.append(Finding("It changes dependencies, and the checks ran with the old ones:", unapproved))
+        if files and all(map(_is_blank, files)):
+            holds.append(Finding("It changes only blank space."))
+        return Edits(edits.source, edits.tests, edits.configuration, tuple(holds), where)
+
+    return await asyncio.to_thread(judge)
+
+
+async def _with_tests(mirror: Mirror, commit: str, edits: Edits, side: str) -> Mapping[str, Entry | None]:
+    """The entries that put one side's tests ("old" or "new") on the other side's code, which is in `commit`."""
+    entries: dict[str, Entry | None] = {}
+    for file in edits.tests:
+        entries[file.path] = getattr(file.change, side)
+        if edits.layout and not edits.layout.is_test(file.path):
+            host = (await mirror.read(commit, [file.path])).get(file.path)
+            spliced = f"{inline.split_rust(_text(host or b''))[0]}\n\n{getattr(file, side)}\n"
+            entries[file.path] = None if host is None else await mirror.store(_bytes(spliced))
+    return entries
+
+
+async def with_old_tests(mirror: Mirror, claim: Claim, edits: Edits) -> str:
+    """The new code, with the old tests and their old configuration."""
+    entries = {file.path: file.change.old for file in edits.configuration}
+    entries |= await _with_tests(mirror, claim.head, edits, "old")
+    return await mirror.compose(claim.head, entries) if entries else claim.head
+
+
+async def with_old_code(mirror: Mirror, claim: Claim, edits: Edits) -> str:
+    """The old code, with the new tests and their new configuration."""
+    entries = {file.path: file.change.new for file in edits.configuration}
+    entries |= await _with_tests(mirror, claim.base, edits, "new")
+    return await mirror.compose(claim.base, entries) if entries else claim.base

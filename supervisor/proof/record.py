@@ -1,0 +1,82 @@
+"""How a commit does before any change: each command's results, and what follows from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from supervisor.proof.model import Tally
+from supervisor.proof.results import Count, Outcome, Run, Test
+
+
+@dataclass(frozen=True)
+class Record:
+    """Two runs of one suite on the same code."""
+
+    first: Run
+    second: Run
+
+    @property
+    def runs(self) -> tuple[Run, Run]:
+        return self.first, self.second
+
+    @property
+    def blind(self) -> bool:
+        return not (self.first.cases or self.second.cases)
+
+    @cached_property
+    def steady(self) -> dict[Test, Count]:
+        """The tests that both runs had, with the same result."""
+        return {
+            test: count for test in self.first.tests if (count := self.first.count(test)) == self.second.count(test)
+        }
+
+    @cached_property
+    def flaky(self) -> frozenset[Test]:
+        shared = {*self.first.tests} & {*self.second.tests}
+        return frozenset(test for test in shared if test not in self.steady)
+
+    @cached_property
+    def renamed(self) -> frozenset[Test]:
+        """The tests that only one run had: their names are random."""
+        return frozenset({*self.first.tests} ^ {*self.second.tests})
+
+    @cached_property
+    def _red_under_random_names(self) -> frozenset[str]:
+        return frozenset(test.file for test in self.renamed if self.failed(test))
+
+    def failed(self, test: Test) -> int:
+        return max(run.count(test).failed for run in self.runs)
+
+    def excuses(self, test: Test, failed: int) -> bool:
+        """Whether failing this often is nothing new."""
+        unknown = test not in self.steady and test not in self.flaky and test.name != test.file
+        return failed <= self.failed(test) or (unknown and test.file in self._red_under_random_names)
+
+    @property
+    def failing(self) -> list[Test]:
+        return [test for test in self.first.tests if test not in self.flaky and self.first.count(test).failed]
+
+
+def tally(run: Run, flaky: frozenset[Test]) -> Tally:
+    outcomes = [case.outcome for case in run.cases if case.test not in flaky]
+    failed = outcomes.count(Outcome.FAIL) + len({*run.broken.values()} - flaky)
+    return Tally(outcomes.count(Outcome.PASS), failed, outcomes.count(Outcome.SKIP), len(flaky & {*run.tests}))
+
+
+@dataclass(frozen=True)
+class Complaints:
+    """What a lint or type-check command said."""
+
+    ok: bool
+    count: int
+    output: str
+
+    def worse_than(self, before: "Complaints") -> bool:
+        return not self.ok and (before.ok or self.count > before.count)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """All that is cached for a commit. Keys are the names of the fields of `Checks`."""
+
+    suites: dict[str, Record]
+    linters: dict[str, Complaints]

@@ -1,0 +1,123 @@
+"""The results of one run of a test command, in a form that every runner shares."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+EVERYTHING = ""  # as the file of a broken case: nothing could be built or loaded
+
+# Addresses, ids, temporary paths and times in a test's name differ from run to run.
+_VOLATILE = re.compile(
+    r"\b0x[0-9a-fA-F]{8,}|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|(?<=/tmp/)(?:tmp|pytest-|go-build)[\w.-]+"
+)
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    SKIP = "skip"  # expected failures too
+    BROKEN = "broken"  # not a test: a file or package that did not load
+
+
+class Test(NamedTuple):
+    file: str  # what a targeted run selects: a path, a Go package's folder, or a Cargo target
+    name: str
+
+    @property
+    def family(self) -> "Test":
+        """What the cases of one parametrised test have in common."""
+        return Test(self.file, self.name.partition("[")[0] if "::" in self.name else self.name)
+
+
+@dataclass(frozen=True)
+class Case:
+    test: Test
+    outcome: Outcome
+    detail: str = ""
+
+
+def case(file: str, name: str, outcome: str, detail: str = "") -> Case:
+    file, name, detail = (text.encode(errors="replace").decode() for text in (file, name, detail))
+    return Case(Test(file, _VOLATILE.sub("…", name)), Outcome(outcome), detail)
+
+
+class Count(NamedTuple):
+    """Names can repeat, so a test's result is a count."""
+
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    @property
+    def ran(self) -> int:
+        return self.passed + self.failed
+
+    @property
+    def green(self) -> bool:
+        return self.passed > 0 and not self.failed
+
+
+@dataclass(frozen=True)
+class Run:
+    cases: tuple[Case, ...] = ()
+    code: int = 0
+    cut: str = ""  # the limit at which we stopped it
+    recognised: bool = False  # a runner that we know started
+    unfinished: int = 0  # runners or files that began and never ended
+    rigged: bool = False  # our must-fail test did not fail
+    patches: tuple[Test, ...] = ()  # parts of the runner that the repository's files replaced
+    output: str = ""
+    seconds: float = 0
+
+    @cached_property
+    def counts(self) -> dict[Test, Count]:
+        seen = Counter((case.test, case.outcome) for case in self.cases)
+        tests = dict.fromkeys(case.test for case in self.cases if case.outcome != Outcome.BROKEN)
+        outcomes = (Outcome.PASS, Outcome.FAIL, Outcome.SKIP)
+        return {test: Count(*(seen[test, outcome] for outcome in outcomes)) for test in tests}
+
+    @cached_property
+    def broken(self) -> dict[str, Test]:
+        return {case.test.file: case.test for case in self.cases if case.outcome == Outcome.BROKEN}
+
+    @cached_property
+    def per_file(self) -> Counter[str]:
+        """How many cases ran in each file."""
+        return Counter(case.test.file for case in self.cases if case.outcome in (Outcome.PASS, Outcome.FAIL))
+
+    @cached_property
+    def per_family(self) -> Counter[Test]:
+        return Counter(case.test.family for case in self.cases if case.outcome in (Outcome.PASS, Outcome.FAIL))
+
+    @property
+    def tests(self) -> list[Test]:
+        return [*self.counts, *self.broken.values()]
+
+    def count(self, test: Test) -> Count:
+        """A test whose file did not load has failed. The file itself passes once its tests run."""
+        if test in self.counts:
+            return self.counts[test]
+        if self._is_broken(test.file):
+            return Count(failed=1)
+        is_file = test.name == test.file or test.file == EVERYTHING
+        return Count(passed=int(is_file and any(_holds(test.file, file) for file in self.per_file)))
+
+    def _is_broken(self, file: str) -> bool:
+        return file in self.broken or (file not in self.per_file and any(_holds(scope, file) for scope in self.broken))
+
+    def detail(self, test: Test) -> str:
+        own = (case.detail for case in self.cases if case.test == test and case.detail)
+        return next(own, "")
+
+
+def _holds(scope: str, file: str) -> bool:
+    """A Python package that fails to load takes its modules with it."""
+    return scope in (EVERYTHING, file) or file.startswith(scope.removesuffix("/__init__.py") + "/")
+
+
+def names(tests: Iterable[Test]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(test.name for test in tests))

@@ -1,0 +1,167 @@
+"""What was seen of one suite under a change, and what follows from it. Nothing here runs anything."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from supervisor.proof.record import Record
+from supervisor.proof.results import Count, Run, Test
+
+
+@dataclass(frozen=True)
+class Trial:
+    command: Test  # stands for the exit code
+    repeats: int
+    before: Record
+    after: tuple[Run, ...]  # the change, in full
+    retried: tuple[Run, ...] = ()  # the change, only what failed
+    rechecked: tuple[Run, ...] = ()  # the base again, only what failed
+    old_tests: tuple[Run, ...] = ()  # the new code with the old tests: in full, then only what failed
+    old_code: tuple[Run, ...] = ()  # the old code with the new tests, only those that might show the change
+    confirmed: tuple[Run, ...] = ()  # the change, the same few
+
+    @property
+    def run(self) -> Run:
+        return self.after[0]
+
+    @property
+    def blind(self) -> bool:
+        return self.before.blind and not self.run.cases
+
+    def is_void(self, run: Run) -> bool:
+        """Whether a full run was stopped, gave no results, or ended early where the base did not."""
+        ended_early = run.unfinished > max(earlier.unfinished for earlier in self.before.runs)
+        return bool(run.cut) or ended_early or not (run.cases or self.before.blind)
+
+    def count(self, run: Run, test: Test) -> Count:
+        if test != self.command:
+            return run.count(test)
+        # The exit code speaks only where no failed test explains it.
+        failed = run.code != 0 and not any(run.count(each).failed for each in run.tests)
+        return Count(failed=1) if failed and (run.cases or not run.recognised) else Count(passed=1)
+
+    def fails(self, run: Run, test: Test) -> bool:
+        """Whether `test` fails in `run` more than it did before. If its name was random, a sibling speaks for it."""
+        if test == self.command:
+            return bool(self.count(run, test).failed) and not any(earlier.code for earlier in self.before.runs)
+        if run.count(test) != Count() or test.name == test.file:
+            return not self.before.excuses(test, run.count(test).failed)
+        siblings = (each for each in run.counts if each.file == test.file and each not in self.before.steady)
+        return any(self.fails(run, each) for each in siblings) or test.file not in run.per_file
+
+    def worse(self, runs: Iterable[Run]) -> list[Test]:
+        found = (test for run in runs for test in (*run.tests, self.command) if self.fails(run, test))
+        return list(dict.fromkeys(found))
+
+    @property
+    def suspects(self) -> list[Test]:
+        return self.worse(self.after)
+
+    @property
+    def _not_cleared(self) -> list[Test]:
+        """A test that also fails on the base, when that is run again, is not the change's doing."""
+        return [test for test in self.suspects if not any(self.count(run, test).failed for run in self.rechecked)]
+
+    @property
+    def regressions(self) -> list[Test]:
+        return [test for test in self._not_cleared if all(self.fails(run, test) for run in self.after + self.retried)]
+
+    @property
+    def fail_only_together(self) -> list[Test]:
+        """These pass alone, but failed in every full run."""
+        together = (test for test in self._not_cleared if all(self.fails(run, test) for run in self.after))
+        return [test for test in together if self.retried and not any(self.fails(run, test) for run in self.retried)]
+
+    @property
+    def flaky(self) -> list[Test]:
+        steady = {*self.regressions, *self.fail_only_together}
+        return [test for test in self.suspects if test not in steady]
+
+    @property
+    def newly_flaky(self) -> list[Test]:
+        """Flaky tests that are new. End to end, where all three runs must pass, old ones too."""
+        doubted = set(self._not_cleared)
+        return [test for test in self.flaky if test in doubted and (self.repeats > 2 or self.is_new(test))]
+
+    def is_new(self, test: Test) -> bool:
+        return test != self.command and not any(test in run.counts for run in self.before.runs)
+
+    @property
+    def disagreeing(self) -> list[Test]:
+        """Old tests that fail on the new code, in their old form."""
+        flaky = set(self.flaky)
+        worse = (test for test in self.worse(self.old_tests[:1]) if test not in flaky)
+        return [test for test in worse if all(self.fails(run, test) for run in self.old_tests)]
+
+    @property
+    def turned_green(self) -> list[Test]:
+        was_red = (test for test, count in self.before.steady.items() if count.failed)
+        return [
+            test for test in was_red if all(run.count(test).passed > self._passed_before(test) for run in self.after)
+        ]
+
+    def _passed_before(self, test: Test) -> int:
+        return self.before.first.count(test).passed
+
+    @property
+    def greened_by_edits(self) -> list[Test]:
+        """Red tests that pass now, but would not without the edits to tests and configuration."""
+        stays_red = (test for test in self.turned_green if self.old_tests)
+        return [
+            test
+            for test in stays_red
+            if all(run.count(test).failed >= self.before.failed(test) for run in self.old_tests)
+        ]
+
+    @property
+    def lost(self) -> list[Test]:
+        """Tests that ran before and do not now. A name that merely drifted, with a date say, is not lost."""
+        ran = {test: min(run.count(test).ran for run in self.before.runs) for test in self.before.first.tests}
+        gone = [test for test, count in ran.items() if all(run.count(test).ran < count for run in self.after)]
+        fewer = {file for file in self.before.first.per_file if self._has_fewer(file)}
+        return [*(test for test in gone if not self._drifted(test)), *self._unnamed_losses(fewer)]
+
+    def _has_fewer(self, file: str) -> bool:
+        return self.run.per_file[file] < min(run.per_file[file] for run in self.before.runs)
+
+    def _unnamed_losses(self, fewer: set[str]) -> list[Test]:
+        return [Test(file, file) for file in sorted(fewer & {test.file for test in self.before.renamed})]
+
+    def _drifted(self, test: Test) -> bool:
+        absent = all(run.count(test) == Count() for run in (self.run, *self.old_tests[:1]))
+        return absent and not self.before.failed(test) and not self._has_fewer(test.file)
+
+    def was_failing(self, test: Test) -> bool:
+        """Whether a lost test would fail on the new code, as far as that is known."""
+        known = [run.count(test) for run in self.old_tests if run.count(test).ran]
+        if test in self.before.flaky:
+            return False
+        return all(count.failed for count in known) if known else bool(self.before.failed(test))
+
+    @property
+    def hopefuls(self) -> list[Test]:
+        """Tests that pass now, and were red, skipped or absent before."""
+        unsure = self.before.flaky
+        passing = (test for test in self.run.counts if test not in unsure)
+        return [test for test in passing if self.run.count(test).passed > self._passed_before(test)]
+
+    @property
+    def red_on_old_code(self) -> list[Test]:
+        """Tests that passed in every run of the change, and failed in every run on the old code."""
+        unsure = {*self.before.flaky, *self.suspects}
+        passing = (test for test, count in self.run.counts.items() if count.passed and test not in unsure)
+        return [test for test in passing if self.old_code and all(self._shows(run, test) for run in self.old_code)]
+
+    def _shows(self, old: Run, test: Test) -> bool:
+        if test not in old.counts and self.run.count(test).passed <= self._passed_before(test):
+            return False  # an old test says nothing by sharing a file that did not load
+        return all(old.count(test).failed > new.count(test).failed and new.count(test).passed for new in self.after)
+
+    @property
+    def witnesses(self) -> list[Test]:
+        if len(self.old_code) < self.repeats or not self.confirmed:
+            return []
+        return [
+            test
+            for test in self.red_on_old_code
+            if all(run.count(test) == self.run.count(test) for run in self.confirmed)
+        ]

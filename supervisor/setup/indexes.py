@@ -1,0 +1,191 @@
+"""Reads the owner's index, proxy and certificate settings, and parts them from their credentials."""
+
+import base64
+import configparser
+import contextlib
+import netrc
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from guards import egress
+from supervisor.errors import Problem
+
+_PIP_PLACES = ("index-url", "extra-index-url", "find-links", "constraint")
+_PIP_PLAIN = ("trusted-host", "no-index", "timeout", "default-timeout", "retries", "only-binary", "prefer-binary")
+_UV_PLACES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
+_PLAIN = ("UV_INSECURE_HOST", "UV_INDEX_STRATEGY", "UV_HTTP_TIMEOUT", "GOPRIVATE", "GONOSUMDB", "GONOPROXY", "GOSUMDB")
+_NPM_PLAIN = ("strict-ssl", "legacy-peer-deps", "ignore-scripts")
+CERTIFICATE_VARIABLES = (
+    *("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT"),
+    *("NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
+)
+
+
+@dataclass
+class Indexes:
+    """`env` and `folders` may enter the sandbox. `logins` and `proxies` stay with the proxy."""
+
+    env: dict[str, str] = field(default_factory=dict)
+    folders: list[Path] = field(default_factory=list)
+    addresses: list[str] = field(default_factory=list)
+    certificates: list[str] = field(default_factory=list)
+    logins: dict[str, str] = field(default_factory=dict, repr=False)
+    proxies: dict[str, str] = field(default_factory=dict, repr=False)
+    no_proxy: tuple[str, ...] = ()
+
+    def admit(self, place: str) -> str:
+        """Makes an address or a local path reachable, and returns it without its login."""
+        label, place = re.findall(r"(?s)^([\w-]+=)?(.*)", place)[0]
+        url = urlsplit(place)
+        if url.scheme in ("http", "https"):
+            place = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
+            self.addresses.append(place)
+            if login := egress.login_in(url):
+                self.logins[place] = login
+        elif url.scheme == "file" or place.startswith(("/", "~")):
+            path = Path(unquote(url.path)).expanduser()
+            self.folders += [path, *([path.with_name("packages")] if path.name == "simple" else [])]
+            place = place if url.scheme else str(path)
+        return f"{label}{place}"
+
+    def add(self, variable: str, places: str) -> None:
+        if places.strip():
+            self.env[variable] = " ".join(map(self.admit, places.split()))
+
+
+def _text(path: Path) -> str:
+    with contextlib.suppress(OSError):
+        return path.read_text(errors="replace")
+    return ""
+
+
+def _config_folders(env: Mapping[str, str]) -> list[Path]:
+    """Weakest first."""
+    shared = env.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")
+    return [Path(folder) for folder in (*shared, "/etc", env.get("XDG_CONFIG_HOME") or Path(env["HOME"], ".config"))]
+
+
+def _prefixed(env: Mapping[str, str], prefix: str) -> dict[str, str]:
+    named = ((name[len(prefix) :], value) for name, value in env.items() if name.lower().startswith(prefix))
+    return {name if name.startswith("//") else name.lower().replace("_", "-"): value for name, value in named}
+
+
+def _pip(indexes: Indexes, env: Mapping[str, str]) -> None:
+    *shared, own = (folder / "pip/pip.conf" for folder in _config_folders(env))
+    named = Path(env.get("PIP_CONFIG_FILE", ""))
+    files = [*shared, Path("/etc/pip.conf"), Path(env["HOME"], ".pip/pip.conf"), own, named]
+    parser = configparser.RawConfigParser(strict=False)
+    for file in files if str(named) != os.devnull else ():
+        parser.read_string(_text(file), str(file))
+    sections = (parser[name] for name in ("global", "install") if name in parser)
+    settings = {key.replace("_", "-"): value for section in sections for key, value in section.items()}
+    for key, value in (settings | _prefixed(env, "pip_")).items():
+        variable = f"PIP_{key.upper().replace('-', '_')}"
+        if key in _PIP_PLACES:
+            indexes.add(variable, value)
+        elif key in _PIP_PLAIN:
+            indexes.env[variable] = value
+        elif key == "cert":
+            indexes.certificates.append(value)
+        elif key == "proxy" and value:
+            indexes.proxies = {"http": value, "https": value} | indexes.proxies
+
+
+def _uv(indexes: Indexes, env: Mapping[str, str]) -> None:
+    settings: dict[str, Any] = {}
+    for file in (*(folder / "uv/uv.toml" for folder in _config_folders(env)), Path(env.get("UV_CONFIG_FILE", ""))):
+        settings |= tomllib.loads(_text(file))
+    listed = settings.get("index", [])
+    indexes.add("UV_DEFAULT_INDEX", settings.get("index-url", ""))
+    indexes.add("UV_DEFAULT_INDEX", next((index["url"] for index in listed if index.get("default")), ""))
+    indexes.add("UV_INDEX", " ".join(index["url"] for index in listed if not index.get("default")))
+    for variable in _UV_PLACES:
+        indexes.add(variable, env.get(variable, ""))
+    for index in listed:
+        stem = "UV_INDEX_" + re.sub(r"\W", "_", index.get("name", "")).upper()
+        if password := env.get(f"{stem}_PASSWORD"):
+            indexes.logins[indexes.admit(index["url"])] = egress.basic_login(env.get(f"{stem}_USERNAME", ""), password)
+    # An owner who told only one of pip and uv about their index means it for both.
+    own = indexes.env.get("UV_DEFAULT_INDEX") or indexes.env.get("UV_INDEX_URL")
+    if own:
+        indexes.env.setdefault("PIP_INDEX_URL", own)
+    elif "PIP_INDEX_URL" in indexes.env:
+        indexes.env["UV_DEFAULT_INDEX"] = indexes.env["PIP_INDEX_URL"]
+
+
+def _npm_login(settings: Mapping[str, str], registry: str) -> str | None:
+    bare = f"//{registry.partition('//')[2].rstrip('/')}/"
+    scopes = {key.rpartition(":")[0] for key in settings if key.startswith("//")}
+    for scope in sorted((scope for scope in scopes if bare.startswith(f"{scope.rstrip('/')}/")), key=len, reverse=True):
+        if token := settings.get(f"{scope}:_authToken"):
+            return f"Bearer {token}"
+        if pair := settings.get(f"{scope}:_auth"):
+            return f"Basic {pair}"
+        if password := settings.get(f"{scope}:_password"):
+            return egress.basic_login(settings.get(f"{scope}:username", ""), base64.b64decode(password).decode())
+    return None
+
+
+def _npm(indexes: Indexes, env: Mapping[str, str]) -> None:
+    overrides = _prefixed(env, "npm_config_")
+    text = _text(Path(overrides.get("userconfig") or Path(env["HOME"], ".npmrc")))
+    text = re.sub(r"\$\{(\w+)\??\}", lambda match: env.get(match[1], ""), text)
+    settings = dict(re.findall(r"""(?m)^[ \t]*([^#;=\s]+)[ \t]*=[ \t]*["']?(.*?)["']?[ \t\r]*$""", text)) | overrides
+    for key, value in settings.items():
+        if value and (key == "registry" or key.endswith(":registry")):
+            registry = indexes.env[f"npm_config_{key}"] = indexes.admit(value)
+            if login := _npm_login(settings, registry):
+                indexes.logins[registry] = login
+        elif key in _NPM_PLAIN:
+            indexes.env[f"npm_config_{key.replace('-', '_')}"] = value
+        elif key == "cafile":
+            indexes.certificates.append(value)
+        elif key in ("proxy", "https-proxy") and "://" in value:
+            indexes.proxies.setdefault("http" if key == "proxy" else "https", value)
+    if own := indexes.env.get("npm_config_registry"):
+        indexes.env |= dict.fromkeys(("YARN_NPM_REGISTRY_SERVER", "YARN_REGISTRY", "pnpm_config_registry"), own)
+
+
+def _go(indexes: Indexes, env: Mapping[str, str]) -> None:
+    saved = dict(re.findall(r"(?m)^(GO\w+)=(.*)$", _text(_config_folders(env)[-1] / "go/env")))
+    settings = {**saved, **env}
+    indexes.env |= {name: settings[name] for name in _PLAIN if name in settings}
+    if settings.get("GOPROXY"):
+        indexes.env["GOPROXY"] = re.sub(r"[^,|]+", lambda place: indexes.admit(place[0]), settings["GOPROXY"])
+
+
+def _netrc(indexes: Indexes, env: Mapping[str, str]) -> None:
+    with contextlib.suppress(OSError, netrc.NetrcParseError):
+        hosts = netrc.netrc(env.get("NETRC") or Path(env["HOME"], ".netrc")).hosts
+        for address in indexes.addresses:
+            if entry := hosts.get(urlsplit(address).hostname or ""):
+                indexes.logins.setdefault(address, egress.basic_login(entry[0], entry[2] or ""))
+
+
+def read(environment: Mapping[str, str]) -> Indexes:
+    env = {"HOME": str(Path.home()), **environment}
+
+    def either(name: str) -> str:
+        return env.get(name) or env.get(name.upper(), "")
+
+    proxies = {scheme: either(f"{scheme}_proxy") or either("all_proxy") for scheme in ("http", "https")}
+    indexes = Indexes(
+        certificates=[env[name] for name in CERTIFICATE_VARIABLES if env.get(name)],
+        proxies={scheme: proxy for scheme, proxy in proxies.items() if proxy},
+        no_proxy=tuple(either("no_proxy").replace(",", " ").split()),
+    )
+    for tool, reader in {"pip": _pip, "uv": _uv, "npm": _npm, "Go": _go, "netrc": _netrc}.items():
+        try:
+            reader(indexes, env)
+            for address in indexes.addresses:
+                egress.origin(urlsplit(address))
+        except (configparser.Error, ValueError, KeyError, TypeError, AttributeError):
+            # The error's own text may quote a password.
+            raise Problem(f"Your {tool} settings on this machine cannot be read. Check their syntax.") from None
+    return indexes

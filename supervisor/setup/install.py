@@ -1,0 +1,161 @@
+"""Runs a project's set-up once, keeps what it made, and fits that into later clones."""
+
+import asyncio
+import contextlib
+import json
+import os
+import platform
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from guards.redact import Redactor
+from guards.sandbox import WORKSPACE, Mount
+from supervisor.errors import Problem
+from supervisor.git.mirror import Entry, Mirror
+from supervisor.git.workspace import Fittings, Workspace
+from supervisor.home import Home
+from supervisor.proof.model import Checks
+from supervisor.setup import cache, network, toolchains
+from supervisor.setup.manifests import changed_dependencies, is_manifest
+from supervisor.setup.toolchains import BUILD_CACHE, DEPENDENCIES, Toolchain
+
+PROBES = "/workspace/probes"
+NATIVE_SOURCE = re.compile(r".*\.(c|cc|cpp|cxx|h|hpp|pyx|pxd|rs)")
+
+_FORMAT = 1
+_KEPT = "/workspace/setup"
+_TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")  # written inside node_modules
+_WHILE_INSTALLING = {"XDG_CACHE_HOME": "/tmp/cache", "XDG_DATA_HOME": "/tmp/data", "npm_config_cache": "/tmp/cache/npm"}
+_AFTERWARDS = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "GOPROXY": "off", "CARGO_NET_OFFLINE": "true"}
+# Reaches a Python whose wrapper has replaced PYTHONPATH. The folder is there only while a proof runs.
+_HOOK = f"{PROBES}/python\nimport os; os.path.isdir('{PROBES}') and __import__('nightwarden_probe.boot')\n"
+_SITE_PACKAGES = ("deps/venv", "mounted/*", "copied/.*/*")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One cache entry: `deps/`, `cache/`, and what set-up left in the tree, under `mounted/` or `copied/`."""
+
+    entry: Path
+    toolchain: Toolchain
+    mounted: tuple[str, ...]
+    copied: tuple[str, ...]
+    compiled: bool  # it built a native module from the project's own sources
+
+    def fittings(self, workspace: Workspace) -> Fittings:
+        mounts = [Mount(self.entry / "deps", DEPENDENCIES), Mount(workspace.folder / "cache", BUILD_CACHE, True)]
+        for path in self.mounted:
+            source, target = self.entry / "mounted" / path, f"{WORKSPACE}/{path}"
+            writable = (name for name in _TOOL_CACHES if (source / name).is_dir())
+            mounts += [Mount(source, target), *(Mount(None, f"{target}/{name}") for name in writable)]
+        return self.toolchain.fittings | Fittings(tuple(mounts), _AFTERWARDS)
+
+    async def clone(self, workspace: Workspace, commit: str) -> None:
+        ignored = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in (*self.mounted, *self.copied)]
+        await workspace.create(commit, ignored)
+        (workspace.folder / "cache").mkdir()
+        if any((self.entry / "cache").iterdir()):
+            await self._copy(workspace, "cache", BUILD_CACHE)
+        await self._restore(workspace)
+
+    async def switch(self, workspace: Workspace, commit: str) -> None:
+        await workspace.switch(commit)
+        await self._restore(workspace)
+
+    def site_packages(self) -> list[Path]:
+        return _site_packages(self.entry)
+
+    async def _restore(self, workspace: Workspace) -> None:
+        if self.copied:
+            await self._copy(workspace, "copied", WORKSPACE)
+
+    async def _copy(self, workspace: Workspace, part: str, target: str) -> None:
+        """In the sandbox, since either side may hold links. A file that the commit has stays as it is."""
+        mounts = (Mount(self.entry / part, _KEPT), Mount(workspace.folder / "cache", BUILD_CACHE, writable=True))
+        script = f"tar -C {_KEPT} --format=posix -cf - . | tar -C {target} --skip-old-files --no-same-owner -xf -"
+        copied = await workspace.run(["sh", "-c", script], Fittings(mounts), timeout=900)
+        if copied.cut:
+            raise Problem(f"What set-up made could not be copied: {copied.cut}.")
+
+
+def _site_packages(entry: Path) -> list[Path]:
+    found = (path for venv in _SITE_PACKAGES for path in entry.glob(f"{venv}/lib/python*/site-packages"))
+    return [path for path in found if path.resolve().is_relative_to(entry.resolve())]
+
+
+def _is_dependency_folder(path: Path) -> bool:
+    return not path.is_symlink() and path.is_dir() and (path.name == "node_modules" or (path / "pyvenv.cfg").exists())
+
+
+def _keep(tree: Path, made: list[str], entry: Path) -> None:
+    kept: dict[str, list[str]] = {"mounted": [], "copied": []}
+    for path in made:
+        if "__pycache__" in path.split("/") or "\n" in path:
+            continue
+        part = "mounted" if _is_dependency_folder(tree / path) else "copied"
+        target = entry / part / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        (tree / path).rename(target)
+        kept[part].append(path)
+        for name in _TOOL_CACHES if part == "mounted" and target.name == "node_modules" else ():
+            with contextlib.suppress(FileExistsError):
+                (target / name).mkdir()
+    for folder in _site_packages(entry):
+        with contextlib.suppress(FileExistsError), (folder / "nightwarden.pth").open("x") as hook:
+            hook.write(_HOOK)
+    compiled = any(path.suffix in (".so", ".node") for path in (entry / "copied").rglob("*"))
+    (entry / "made.json").write_text(json.dumps({**kept, "compiled": compiled}))
+
+
+async def _run(workspace: Workspace, checks: Checks, toolchain: Toolchain, entry: Path) -> None:
+    mounts = (Mount(entry / "deps", DEPENDENCIES, writable=True), Mount(entry / "cache", BUILD_CACHE, writable=True))
+    fittings = toolchain.fittings | Fittings(mounts, _WHILE_INSTALLING)
+    command = ["bash", "-ec", "\n".join((*toolchain.prepare, checks.setup))]
+    async with network.opened(workspace.home, checks.hosts) as opened:
+        finished = await workspace.run(command, opened.fittings | fittings, timeout=checks.minutes * 60, keep=1 << 16)
+    if not finished.ok:
+        unreached = [f"\n{host} was not reached: {why}." for host, why in opened.proxy.failures.items()]
+        raise Problem(Redactor()(f"Set-up failed: {finished.complaint}{''.join(unreached[:3])}"))
+
+
+def _inputs(files: Mapping[str, Entry], command: str) -> Iterator[tuple[str, str]]:
+    """The files that decide what set-up makes: manifests, scripts that it names, and sources that it may compile."""
+    named = {os.path.normpath(word) for word in re.findall(r"[\w./-]+", command)}
+    named |= {"Makefile"} if "make" in named else set()
+    compiles = named & {"pip", "uv", "poetry", "setup.py", "make"} or "binding.gyp" in files
+    for path, entry in files.items() if command else ():
+        if is_manifest(path) or path in named or (compiles and NATIVE_SOURCE.fullmatch(path)):
+            yield path, entry.blob
+
+
+async def _with_manifests(mirror: Mirror, base: str, manifests: str) -> str:
+    theirs = await mirror.files(manifests)
+    paths = await changed_dependencies(mirror, base, manifests)
+    return await mirror.compose(base, {path: theirs.get(path) for path in paths}) if paths else base
+
+
+async def install(home: Home, mirror: Mirror, checks: Checks, base: str, manifests: str | None = None) -> Setup:
+    """The set-up of `base`, with the dependency manifests of the commit `manifests` if one is given."""
+    commit = await _with_manifests(mirror, base, manifests) if manifests else base
+    files, hints = await asyncio.gather(mirror.files(commit), mirror.read(commit, toolchains.HINTS))
+    commands = "\n".join((checks.setup, checks.test, checks.e2e, checks.lint, checks.typecheck))
+    toolchain = await toolchains.find(toolchains.Needs(files, hints, checks.setup, commands))
+    key = cache.key(_FORMAT, checks.setup, list(_inputs(files, checks.setup)), toolchain.stamp, platform.machine())
+    entry = home.folder("setups") / mirror.path.stem / key
+
+    async def build(folder: Path) -> None:
+        for part in ("deps", "cache"):
+            (folder / part).mkdir()
+        workspace = Workspace(home, mirror, home.scratch())
+        try:
+            await workspace.create(commit)
+            await _run(workspace, checks, toolchain, folder)
+            await asyncio.to_thread(_keep, workspace.tree, await workspace.untracked(), folder)
+        finally:
+            workspace.discard()
+
+    await cache.ensure(home, entry, build)
+    made = json.loads((entry / "made.json").read_text())
+    return Setup(entry, toolchain, tuple(made["mounted"]), tuple(made["copied"]), made["compiled"])

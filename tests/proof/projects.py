@@ -1,0 +1,57 @@
+"""A real repository, with the bench that judges changes to it."""
+
+import itertools
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from supervisor.proof.bench import Bench
+from supervisor.proof.model import Claim
+from supervisor.proof.prove import prove
+from supervisor.setup.detect import detect
+from tests.repos import commit, git
+
+
+def need(program):
+    """A missing tool fails the test in CI, and skips it elsewhere."""
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed; see .ci/toolchains")
+
+
+def said(proof):
+    return "\n".join(f"{finding.text} {' '.join(finding.names)}" for finding in proof.findings)
+
+
+class Project:
+    def __init__(self, home, mirror, folder):
+        self.home, self.mirror, self.folder = home, mirror, folder
+        self._branches = (f"change-{number}" for number in itertools.count())
+
+    async def start(self, files, **checks):
+        """Commits the base. The checks are those detected, with these fields replaced."""
+        commit(self.folder, files)
+        self.base = await self.mirror.follow(self.folder, "main")
+        self.bench = Bench(self.home, self.mirror, replace(await detect(self.mirror, self.base), **checks))
+        return self
+
+    async def baseline(self):
+        return await self.bench.baseline(self.base)
+
+    async def change(self, files):
+        """One commit on the base. A pair of texts replaces the first with the second."""
+        branch = next(self._branches)
+        git(self.folder, "checkout", "-q", "-b", branch, self.base)
+        commit(self.folder, {path: self._edited(path, edit) for path, edit in files.items()})
+        return await self.mirror.follow(self.folder, branch)
+
+    def _edited(self, path, edit):
+        if not isinstance(edit, tuple):
+            return edit
+        text = (self.folder / path).read_text()
+        assert edit[0] in text
+        return text.replace(*edit, 1) if edit[0] else text + edit[1]
+
+    async def prove(self, files, **claim):
+        return await prove(self.bench, Claim(self.base, await self.change(files), **claim))
