@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from guards.paths import is_secret_file
@@ -27,6 +28,10 @@ def holds_secret(text: str) -> bool:
     return Redactor()(text) != text or bool(_CREDENTIAL.search(text))
 
 
+def without_secrets(output: str) -> str:
+    return "\n".join(line for line in Redactor()(output).split("\n") if not _CREDENTIAL.search(line))
+
+
 def shorten(text: str, length: int = 100) -> str:
     """One printable line, for a title."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
@@ -45,20 +50,28 @@ def cite(path: str, line: int, text: str) -> Citation | None:
     return Citation(path, line, quote)
 
 
-def _folded(text: str) -> list[str]:
-    return [" ".join(line.split()) for line in text.split("\n")]
+def cite_first(path: str, text: str, numbers: Iterable[int]) -> Citation | None:
+    """The first of these lines that can be cited."""
+    lines = text.split("\n")
+    citations = (cite(path, number, lines[number - 1]) for number in numbers if 0 < number <= len(lines))
+    return next(filter(None, citations), None)
+
+
+def _folded(text: str) -> dict[int, str]:
+    """The lines that are not blank, by number, with their spacing evened out."""
+    return {number: folded for number, line in enumerate(text.split("\n"), 1) if (folded := " ".join(line.split()))}
 
 
 def find_line(text: str, quote: str, near: int) -> int | None:
     """Where `quote` starts: line `near` if it is there, else the nearest whole line, else the nearest part of one."""
-    numbered = [(number, line) for number, line in enumerate(_folded(text), 1) if line]
-    wanted = [line for line in _folded(quote) if line]
-    matches = []
-    for index, (number, line) in enumerate(numbered):
-        if wanted and wanted[0] in line:
-            passage = [line for _, line in numbered[index : index + len(wanted)]]
-            if "\n".join(wanted) in "\n".join(passage):
-                matches.append((number != near, passage != wanted, abs(number - near), number))
+    lines, wanted = _folded(text), "\n".join(_folded(quote).values())
+    haystack, first = "\n".join(lines.values()), wanted.partition("\n")[0]
+    matches, start = [], 0
+    for number, line in lines.items():
+        column = len(line) - len(first) if first != wanted else line.find(first)
+        if wanted and column >= 0 and haystack.startswith(wanted, start + column):
+            matches.append((number != near, line != first, abs(number - near), number))
+        start += len(line) + 1
     return min(matches)[-1] if matches else None
 
 

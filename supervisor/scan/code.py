@@ -78,10 +78,17 @@ def functions(path: str, text: str) -> Iterator[Function]:
     """The named functions and methods, without those nested in them."""
     heads = _WITH_KEYWORD if extension(path) in _ALWAYS_A_KEYWORD else _IN_ANY_FORM
     line, counted, position = 1, 0, 0
-    while (head := heads.search(text, position)) and (extent := _EXTENT.match(text, head.start())):
+    while head := heads.search(text, position):
+        whole = block(text, head.start())
         line += text.count("\n", counted, head.start())
-        counted, position = head.start(), extent.end()
-        yield Function(head[head.lastindex or 0], line, extent[0].rstrip())
+        counted, position = head.start(), head.start() + len(whole)
+        yield Function(head[head.lastindex or 0], line, whole.rstrip())
+
+
+def block(text: str, start: int) -> str:
+    """The line that begins at `start`, with all that is indented below it."""
+    extent = _EXTENT.match(text, start)
+    return extent[0] if extent else ""
 
 
 def statements(text: str) -> list[str]:

@@ -114,8 +114,8 @@ def _evidence(tree: Tree, claim: _Claim, was_here: bool) -> _Evidence:
 def _path_signal(tree: Tree, claim: _Claim, deleted: set[str]) -> Iterator[Signal]:
     was_here = not deleted.isdisjoint(claim.places)
     if (evidence := _evidence(tree, claim, was_here)) is not _Evidence.NONE:
-        namesakes = _namesakes(tree, claim)
-        hint = f" (there is {namesakes[0]})" if len(namesakes) == 1 and namesakes[0].isprintable() else ""
+        namesakes = [path for path in _namesakes(tree, claim) if path.isprintable() and not path.startswith(".")]
+        hint = f" (there is {namesakes[0]})" if len(namesakes) == 1 else ""
         verb = "links to" if claim.mention.form is Form.LINK else "names"
         state = "is gone" if was_here else "is not in the repository"
         yield from _signal(claim, f"{verb} {claim.mention.target}, which {state}{hint}", evidence is _Evidence.WEAK)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from supervisor.scan import code
-from supervisor.scan.citation import cite, shorten
+from supervisor.scan.citation import cite, cite_first, shorten
 from supervisor.scan.fingerprint import fingerprint
 from supervisor.scan.model import Rung, Signal
 from supervisor.scan.patterns import folders_of
@@ -36,10 +36,8 @@ def _size(text: str) -> int:
 
 
 def _whole_file(path: str, text: str) -> _Copy:
-    lines = text.split("\n")
-    telling = (number for number, line in enumerate(code.statements(text)) if line and cite(path, 1, lines[number]))
-    index = next(telling, 0)
-    return _Copy(path, index + 1, lines[index], "")
+    first = cite_first(path, text, (number for number, line in enumerate(code.statements(text), 1) if line))
+    return _Copy(path, first.line, first.quote, "") if first else _Copy(path, 1, "", "")
 
 
 class _Copies:

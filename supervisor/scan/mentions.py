@@ -29,7 +29,7 @@ _SPAN = re.compile(r"`+([^`]+)`+")
 _LINK = re.compile(r"\]\(<?([^\s()<>]+)>?(?: \"[^\"]*\")?\)|^\[[^\]^]+\]: +(\S+)\s*$|\b(?:src|href)=\"([^\"]+)\"")
 _LOCAL = re.compile(r"[\w.][\w./ @+-]*")
 _PATH = re.compile(r"(?:\./)?((?:[\w.@-]++/)++(?:[\w.-]*\.[A-Za-z]\w*)?|[\w-][\w.-]*\.[A-Za-z]\w*)(?::\d+|::[\w:]+)?")
-_RUN_FILE = re.compile(r"(?:(?:python3?|node|bash|sh|ruby|source|pytest|go run|tsx|-r) +|(?<!\S)(?=\./))(\S+)")
+_RUN_FILE = re.compile(r"(?:(?:python3?|node|bash|sh|ruby|source|pytest|go run|tsx|-r) +|(?:^|&& )(?=\./))(\S+)")
 _RUN_TASK = re.compile(
     r"(?:^|&& |; )(?:[A-Z_]+=\S+ )*(make|just|(?:npm|pnpm|yarn|bun) run) +(\w[\w:-]*)(?=$| +(?:#|&&|-- |[A-Z_]+=))"
 )

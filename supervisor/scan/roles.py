@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from guards.paths import is_secret_file
 from guards.shell.model import words
+from supervisor.proof.layout import looks_like_test
 
 
 class Role(Enum):
@@ -39,15 +40,17 @@ _GENERATED_NAME = re.compile(
 # These record the past or a plan, so they rightly name things that are not there.
 _RECORD = re.compile(
     r"(?:^|[/_.-])(?:change-?logs?|changes|history|news|releases?(?=/)|release[-_]?notes|whats-?new|upgrad\w+"
-    r"|migrat\w+|deprecat\w+|roadmap|todos?|plans?|proposals?|rfcs?|adrs?|decisions|specs?|blog|_?posts|archived?"
+    r"|migrat\w+|deprecat\w+|roadmap|todos?|tasks|findings|summary|reports?|plans?|proposals?|rfcs?|adrs?|decisions|specs?|blog|_?posts|archived?"
     r"|versioned_docs|legacy|v?\d+\.\d+|\d{4}-\d\d-\d\d|issue_template|pull_request_template)(?:$|[/_.-])"
+    r"|(?:^|/)\.(?!github/)[^/]+/"
 )
 _SUPPORT_PATH = re.compile(
-    r"(?:^|/)(?:_?examples?|samples?|demos?|bench(?:es|marks?)?|perf[\w-]*|fuzz|scripts?|docs?|migrations|locales?"
+    r"(?:^|/)(?:_?examples?|samples?|demos?|bench(?:es|marks?)?|perf[\w-]*|fuzz|scripts?|docs?(?:_\w+)?|tutorials?|migrations|locales?"
     r"|i18n|playground|\.[^/]+)/|^(?:tools|ci|build|hack|website)/"
     r"|(?:^|/)(?:setup|noxfile|build|gulpfile|[^/]*\.(?:config|conf|d|stories))\.\w+$"
 )
-_TEST = re.compile(r"(?:^|/)(?:_*tests?_*|spec)/|(?:^|/)test_|[._-](?:test|spec)s?\.\w+$|(?:^|/)tests?\.\w+$")
+# A proof learns of these from the runner. A scan runs nothing, so it goes by the name.
+_LIKELY_TEST = re.compile(r"(?:^|/)(?:test|spec)/|(?:_spec|[a-z]Tests?)\.\w+$|\.bats$")
 _PLATFORM = re.compile(
     r"(?<![a-z])(?:windows|win32|win64|darwin|macos|osx|(?:open|free|net)bsd|solaris|plan9|android|ios|wasm|32-bit)"
     r"(?![a-z])",
@@ -68,6 +71,10 @@ def extension(path: str) -> str:
     return ending.lower() if stem else ""
 
 
+def is_test(path: str) -> bool:
+    return looks_like_test(path) or bool(_LIKELY_TEST.search(path))
+
+
 def names_a_platform(text: str) -> bool:
     """Code for another system can be neither run nor tested here."""
     return bool(_PLATFORM.search(text))
@@ -85,7 +92,7 @@ def _apparent_role(path: str) -> Role:
         return Role.OTHER if _RECORD.search(lowered) else Role.DOC
     if ending not in _CODE and ending not in _SUPPORT and lowered.rpartition("/")[2] not in _BUILD_FILES:
         return Role.OTHER
-    if _TEST.search(path):
+    if is_test(path):
         return Role.TEST
     return Role.SOURCE if ending in _CODE and not _SUPPORT_PATH.search(lowered) else Role.SUPPORT
 
@@ -101,7 +108,3 @@ def role_of(path: str) -> Role:
 def is_machine_written(path: str, text: str) -> bool:
     minified = extension(path) not in _PROSE and len(text) > _MINIFIED_LINE * (text.count("\n") + 1)
     return minified or bool(_GENERATED_NOTICE.search(text, 0, _NOTICE_WITHIN))
-
-
-def is_test(path: str) -> bool:
-    return bool(_TEST.search(path))

@@ -6,12 +6,22 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from supervisor.git.mirror import Mirror
-from supervisor.scan import docs, duplicates, history, todos, untested
+from supervisor.proof.bench import Bench
+from supervisor.scan import docs, duplicates, failures, history, lints, todos, untested
+from supervisor.scan.citation import locate
 from supervisor.scan.model import Signal, Survey
 from supervisor.scan.roles import Role
 from supervisor.scan.tree import Tree
 
-_CAPS = {todos.KIND: 25, untested.KIND: 10, docs.KIND: 15, duplicates.KIND: 10}
+_CAPS = {
+    failures.FAILING: 20,
+    failures.FLAKY: 5,
+    **dict.fromkeys(lints.KINDS.values(), 8),
+    todos.KIND: 25,
+    untested.KIND: 10,
+    docs.KIND: 15,
+    duplicates.KIND: 10,
+}
 _LEADING_PER_FILE = 3
 
 
@@ -24,7 +34,8 @@ def best(signals: Iterable[Signal]) -> tuple[Signal, ...]:
     ranked = []
     for order, signal in enumerate(distinct.values()):
         in_file[place := (signal.kind, signal.citation.path if signal.citation else "")] += 1
-        ranked.append((signal.doubtful, signal.rung, in_file[place] > _LEADING_PER_FILE, order, signal))
+        crowding = in_file[place] > _LEADING_PER_FILE
+        ranked.append((signal.doubtful, signal.rung, list(_CAPS).index(signal.kind), crowding, order, signal))
     of_kind: Counter[str] = Counter()
     kept = []
     for *_, signal in sorted(ranked):
@@ -47,3 +58,46 @@ async def survey(mirror: Mirror, commit: str, now: datetime) -> Survey:
         duplicates.find(tree),
     )
     return Survey(best(signal for signals in found for signal in signals), count)
+
+
+async def checked_signals(bench: Bench, commit: str) -> tuple[Signal, ...]:
+    """What the project's own checks find. Raises `Problem` if they cannot be run."""
+    tree = await Tree.load(bench.mirror, commit)
+    with bench.rig(await bench.setup(commit)) as rig:
+        baseline = await bench.survey(rig, commit)
+        signals = await failures.find(tree, baseline)
+        for name, complaints in baseline.linters.items():
+            # The baseline keeps only the end of what a linter said, so one that failed is run again.
+            signals += [] if complaints.ok else await lints.find(tree, rig, bench.checks, name)
+    return best(signals)
+
+
+async def _look_again(bench: Bench, commit: str, signal: Signal) -> list[Signal]:
+    """The signals of this kind in this place, with no cap: a fault that was crowded out is not gone."""
+    tree = await Tree.load(bench.mirror, commit)
+    match signal.kind:
+        case todos.KIND:
+            return await todos.find(tree, [signal.subject])
+        case docs.KIND:
+            return await docs.find(tree, [signal.subject])
+        case untested.KIND:
+            return await untested.recheck(tree, signal.subject)
+        case duplicates.KIND:
+            return await duplicates.find(tree)
+        case kind if kind in lints.KINDS.values():
+            with bench.rig(await bench.setup(commit)) as rig:
+                return await lints.find(tree, rig, bench.checks, signal.subject)
+    return []
+
+
+async def reproduces(bench: Bench, commit: str, signal: Signal, now: datetime) -> bool:
+    """Whether this fault is there at `commit`, whatever `now` is: a fault does not mend by growing old.
+
+    Only the kinds that `checked_signals` finds run the project's code. Any other source's finding is there for as
+    long as its citation holds.
+    """
+    if signal.kind in (failures.FAILING, failures.FLAKY):
+        return await failures.persists(bench, commit, signal)
+    if signal.kind not in _CAPS:
+        return bool(signal.citation and await locate(bench.mirror, commit, signal.citation))
+    return any(found.fingerprint == signal.fingerprint for found in await _look_again(bench, commit, signal))

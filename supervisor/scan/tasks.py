@@ -26,7 +26,7 @@ _MAKE = Runner(
 )
 _JUST = Runner(
     ("justfile", "Justfile", ".justfile"),
-    re.compile(r"^(?:alias |@)?([\w-]+)[^:\n]*+:", re.MULTILINE),
+    re.compile(r"^(?:alias |@)?([\w-]++)[^:\n]*+:", re.MULTILINE),
     re.compile(r"^(?:import|mod)\b", re.MULTILINE),
 )
 # Any key counts, since yarn, pnpm and bun also run the programs of dependencies.

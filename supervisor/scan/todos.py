@@ -37,10 +37,12 @@ _WAITING = re.compile(
 )
 _MUSING = re.compile(
     r"\b(?:maybe|perhaps|consider|probabl[ey]|might|could|possibl[ey]|not sure|think|figure out|decide|explore|research"
-    r"|look into|review|ideally|in theory|be nice|seems|I)\b|\?",
+    r"|look into|review|revisit|evaluate|ideally|in theory|be nice|seems|I)\b|\?",
     re.IGNORECASE,
 )
-_FILLER = words("a an the this that it is be to do of here fix better more properly support implement handle me")
+_FILLER = words(
+    "a an the this that it is be to do of here fix better more properly support implement handle me clean up"
+)
 _NOT_PROSE = re.compile(r"[\w.]+\(.*[({,;]$|.*[{};]$|[\w.]+ ?[:=]?= |eslint-|noqa|type: |pylint:|nolint")
 
 

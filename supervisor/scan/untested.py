@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from supervisor.scan import diffs, history
-from supervisor.scan.citation import cite, shorten
+from supervisor.scan.citation import cite_first, shorten, without_secrets
 from supervisor.scan.fingerprint import fingerprint
 from supervisor.scan.history import Commit
 from supervisor.scan.model import Citation, Rung, Signal
@@ -43,12 +43,10 @@ class _Edit:
 
 
 def _edit(path: str, text: str, added: set[tuple[str, str]]) -> _Edit | None:
-    lines = text.split("\n")
     left = {number: line for number, line in diffs.logic(path, text).items() if line in added} if added else {}
     # A common line, such as `return err`, may also stand elsewhere in its function.
     counts = Counter(left.values())
-    citations = (cite(path, number, lines[number - 1]) for number in sorted(left, key=lambda n: counts[left[n]] > 1))
-    if not (citation := next(filter(None, citations), None)):
+    if not (citation := cite_first(path, text, sorted(left, key=lambda number: counts[left[number]] > 1))):
         return None
     names = dict.fromkeys(name for name, _ in left.values())
     return _Edit(citation, tuple(sorted(statement for _, statement in added)), tuple(names))
@@ -100,7 +98,11 @@ async def _tested_since(tree: Tree, edit: _Edit, commit: Commit, later: Sequence
 
 
 def _signal(commit: Commit, edit: _Edit) -> Signal:
-    path, names, subject = edit.citation.path, ", ".join(edit.functions[:3]), shorten(commit.subject, 70)
+    path, names, subject = (
+        edit.citation.path,
+        ", ".join(edit.functions[:3]),
+        shorten(without_secrets(commit.subject), 70),
+    )
     goal = (
         f'Commit {commit.name[:10]} ("{subject}") changed {names} in {path} and came with no test. Add tests for the '
         "changed behaviour that name the function or its module, and change no other code. If the existing tests "

@@ -62,6 +62,8 @@ async def test_commands_are_checked_against_their_manifests(project):
         {"README.md": "````md\n```\n[a](gone.md)\n```\n````\n`[b](gone.md)`\n<!--\n[c](gone.md)\n-->"},
         {"README.md": "Run `make html` there.", "Makefile": "%: Makefile\n\tbuild $@\n"},
         {"README.md": "Run `make html` there.", "Makefile": "all:\n", "docs/Makefile": "html:\n"},
+        {"README.md": "```\nthing --from ./docs/needs.md\n```"},
+        dict.fromkeys([".agent/one.md", "tasks/one.md", "tools/EVALUATION_SUMMARY.md"], "See [it](gone.md)"),
         {"README.md": "Run `make install` in the library's folder."},
         {"README.md": "```\nnpm create thing\nnpm run dev\n```", "package.json": "{}"},
         dict.fromkeys(["CHANGELOG.md", "docs/releases/1.2.md", "docs/adr/1.md", "UPGRADING.md"], "See [it](gone.md)"),

@@ -29,7 +29,13 @@ async def test_the_fingerprint_follows_the_code(project):
     "files",
     [
         {"a.py": ONE, "b.py": OTHER.replace("9", "10")},
-        {"a.py": ONE, "tests/test_a.py": OTHER, "examples/a.py": OTHER, "app/migrations/0001.py": OTHER},
+        {
+            "a.py": ONE,
+            "tests/test_a.py": OTHER,
+            "examples/a.py": OTHER,
+            "docs_src/a.py": OTHER,
+            "app/migrations/0001.py": OTHER,
+        },
         {"a.rs": f"fn one(rows: &Unicode) {{\n{BODY}}}\nfn other(rows: &Bytes) {{\n{BODY}}}\n"},
         {"a.rs": f"#[cfg(test)]\nmod tests {{\nfn one() {{\n{BODY}}}\nfn other() {{\n{BODY}}}\n}}\n"},
         {"a_linux.go": f"func one() {{\n{BODY}}}\n", "a_darwin.go": f"func other() {{\n{BODY}}}\n"},

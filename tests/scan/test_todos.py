@@ -68,6 +68,8 @@ async def test_notes_that_cannot_be_acted_on_are_doubtful(project):
         "TODO: Explore a central cache",
         "FIXME: could be faster",
         "FIXME: do this better",
+        "TODO: clean up",
+        "TODO: revisit the flags",
         "TODO: test on Windows too",
         "XXX: piggybacks on the index",
     ]

@@ -1,0 +1,76 @@
+"""What the project's own linter and type checker refuse."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from supervisor.errors import Problem
+from supervisor.proof.model import Checks
+from supervisor.proof.rig import Rig
+from supervisor.proof.survey import linters
+from supervisor.scan.citation import cite_first, shorten, without_secrets
+from supervisor.scan.diagnostics import Diagnostic, diagnostics
+from supervisor.scan.fingerprint import fingerprint
+from supervisor.scan.model import Rung, Signal
+from supervisor.scan.roles import Role
+from supervisor.scan.tree import Tree, paced
+
+KINDS = {"typecheck": "type_error", "lint": "lint_error"}
+
+_NUMBER = re.compile(r"\b\d+\b")  # a message may name a line or a length
+_NO_SILENCING = "Fix the cause: do not silence the check or change its settings."
+
+
+def _resolve(tree: Tree, path: str) -> str | None:
+    """A command may have changed folder first."""
+    if path in tree.files:
+        return path
+    matches = [known for known in tree.named(posixpath.basename(path)) if known.endswith(f"/{path}")]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _signal(name: str, command: str, path: str, text: str, alike: Sequence[Diagnostic]) -> Signal:
+    """One message in one file is one fault. The line's text is no part of it: editing the line need not mend it."""
+    kind, message = KINDS[name], without_secrets(alike[0].message) or "an error"
+    lines = sorted({diagnostic.line for diagnostic in alike})
+    citation = cite_first(path, text, lines)
+    title = shorten(message if citation else f"{path}:{lines[0]}: {message}", 160)
+    more = f" (on {len(lines)} lines)" if len(lines) > 1 else ""
+    goal = f"`{command}` reports this in {path}, line {', '.join(map(str, lines[:20]))}: {message}\n{_NO_SILENCING}"
+    return Signal(
+        kind, Rung.REPAIR, fingerprint(kind, path, _NUMBER.sub("", message)), citation, title + more, goal, name
+    )
+
+
+def _whole_command(name: str, command: str, output: str) -> Signal:
+    goal = f"`{command}` fails. {_NO_SILENCING} Its output ends:\n{without_secrets(output)[-1500:]}"
+    title = shorten(f"`{command}` fails")
+    return Signal(KINDS[name], Rung.REPAIR, fingerprint(KINDS[name], command), None, title, goal, name)
+
+
+async def _by_file(tree: Tree, output: str) -> dict[str, dict[str, list[Diagnostic]]]:
+    """Warnings count only when nothing else can have made the command fail."""
+    found = [diagnostic async for diagnostic in paced(diagnostics(output))]
+    by_file: dict[str, dict[str, list[Diagnostic]]] = defaultdict(lambda: defaultdict(list))
+    async for diagnostic in paced([each for each in found if not each.is_warning] or found):
+        if path := _resolve(tree, diagnostic.path):
+            by_file[path][_NUMBER.sub("", diagnostic.message)].append(diagnostic)
+    return by_file
+
+
+async def find(tree: Tree, rig: Rig, checks: Checks, name: str) -> list[Signal]:
+    """Runs the command called `name`. The product's own code comes first."""
+    if not (command := linters(checks).get(name)) or (finished := await rig.command(tree.commit, command)).ok:
+        return []
+    if finished.cut:
+        raise Problem(f"The {name} command did not finish: {finished.cut}.")
+    command = without_secrets(command)
+    if not (by_file := await _by_file(tree, finished.text)):
+        return [_whole_command(name, command, finished.text)]
+    paths = [path for role in Role if role is not Role.OTHER for path in by_file if tree.role(path) is role]
+    return [
+        _signal(name, command, path, text, alike)
+        async for path, text in tree.handwritten(paths)
+        async for alike in paced(by_file[path].values())
+    ]
