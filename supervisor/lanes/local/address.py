@@ -1,0 +1,64 @@
+"""Where a local server is, from the address that the owner typed."""
+
+import ipaddress
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import httpx
+
+from supervisor.errors import Problem
+
+_API_PATH = re.compile(r"(/v1(/chat/completions|/models)?)?/*$")
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Address:
+    root: str  # without /v1
+    model: str | None
+
+    @classmethod
+    def parse(cls, typed: str) -> "Address":
+        url, _, model = (part.strip() for part in typed.partition("#"))
+        try:
+            parts = urlsplit(url if "://" in url else f"http://{url}")
+            usable = parts.scheme in ("http", "https") and parts.port != 0 and bool(httpx.URL(parts.geturl()).host)
+        except (ValueError, httpx.InvalidURL):
+            usable = False
+        if not usable:
+            raise Problem("A local model's address is not valid. Write it like http://localhost:11434.")
+        return cls(f"{parts.scheme}://{parts.netloc}{_API_PATH.sub('', parts.path, count=1)}", model or None)
+
+    @property
+    def label(self) -> str:
+        """The address for a message, without any password."""
+        return str(httpx.URL(self.root).copy_with(userinfo=b""))
+
+    @property
+    def is_loopback(self) -> bool:
+        host = httpx.URL(self.root).host
+        try:
+            number = ipaddress.ip_address(host)
+        except ValueError:
+            return host.rstrip(".").rpartition(".")[2] == "localhost"
+        return number.is_loopback or number.is_unspecified
+
+    def problem(self, what: str) -> Problem:
+        return Problem(f"The local model server at {self.label} {what}")
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[httpx.AsyncClient]:
+        """A client whose failures become a `Problem`."""
+        timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)
+        # Code meant for this machine must not travel through a proxy.
+        async with httpx.AsyncClient(base_url=self.root, timeout=timeout, trust_env=not self.is_loopback) as client:
+            try:
+                yield client
+            except (httpx.ConnectError, httpx.TimeoutException) as error:
+                why = f" ({error})" if str(error) else ""
+                raise self.problem(f"does not answer{why}. Start it, or correct its address.") from error
+            except httpx.HTTPError as error:
+                raise self.problem("broke the connection. See its log.") from error
