@@ -26,6 +26,11 @@ class Home:
     def database(self) -> Path:
         return self.root / "nightwarden.db"
 
+    @property
+    def last_poll(self) -> Path:
+        """Touched after each good poll, so that `doctor` need not ask Telegram and end the bot's own poll."""
+        return self.root / "last-poll"
+
     def folder(self, name: str) -> Path:
         """One of: mirrors, clones, setups, baselines, rounds, scratch, trash, claude."""
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,0 +1,80 @@
+"""One process: the poller, the sender and the supervisor's loop."""
+
+import asyncio
+import contextlib
+import logging
+
+import segno
+from aiogram import Bot
+from aiogram.exceptions import AiogramError, TelegramNotFound, TelegramUnauthorizedError
+
+from bot import wire
+from bot.auth import Pairing
+from bot.inbox import Inbox
+from bot.polling import Poller
+from bot.sender import Sender
+from supervisor.canary import check_sandbox
+from supervisor.desk import Desk
+from supervisor.errors import Problem
+from supervisor.home import Home
+from supervisor.loop import Loop
+from supervisor.runtime import Clock, Runtime, wall_clock
+from supervisor.settings import Settings, reveal
+from supervisor.startup import open_runtime
+
+_log = logging.getLogger(__name__)
+
+
+class WrongTokenError(Problem):
+    pass
+
+
+async def check_token(bot: Bot) -> None:
+    """Only a refusal stops us: with Telegram out of reach, the night must still run."""
+    try:
+        await asyncio.wait_for(bot.me(), 10)
+    except (TelegramUnauthorizedError, TelegramNotFound):
+        raise WrongTokenError("Telegram refused the bot token. Copy it again from @BotFather.") from None
+    except (AiogramError, TimeoutError):
+        pass
+
+
+async def _demand_sandbox(runtime: Runtime, sender: Sender) -> None:
+    refusal = ""
+    try:
+        await check_sandbox(runtime.site.home)
+    except Problem as problem:
+        refusal = str(problem)
+    async with runtime.store.transaction() as tx:
+        await Desk(runtime, tx).chat.report_start(refusal)
+    if refusal:
+        with contextlib.suppress(AiogramError, TimeoutError):
+            await asyncio.wait_for(sender.step(), 10)
+        raise Problem(refusal)
+
+
+async def _run(runtime: Runtime, bot: Bot) -> None:
+    pairing, sender = Pairing(), Sender(runtime, bot)
+    await _demand_sandbox(runtime, sender)
+
+    async def on_contact(bot_name: str) -> None:
+        async with runtime.store.transaction() as tx:
+            paired = await Desk(runtime, tx).chat.owner()
+        _log.info("Running as @%s, with its state in %s", bot_name, runtime.site.home.root)
+        if not paired:
+            print(f"To become this bot's owner, open this one-time link and press Start:\n{pairing.link(bot_name)}")
+            segno.make(pairing.link(bot_name)).terminal(compact=True)
+            print(flush=True)
+
+    async with asyncio.TaskGroup() as group:
+        group.create_task(Loop(runtime).run())
+        group.create_task(sender.run())
+        group.create_task(Poller(bot, Inbox(runtime, bot, pairing), runtime.site.home, on_contact).run())
+
+
+async def serve(settings: Settings, home: Home, now: Clock = wall_clock) -> None:
+    """Runs until it is cancelled. The caller holds the home's lock."""
+    async with wire.connect(reveal(settings.telegram_token) or "", settings.telegram_api_url) as bot:
+        await check_token(bot)
+        async with open_runtime(settings, home, now) as runtime:
+            await _run(runtime, bot)

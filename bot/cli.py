@@ -1,0 +1,37 @@
+"""The `nightwarden` command. Each subcommand is imported only when it runs, so that `--help` is instant."""
+
+import argparse
+import importlib
+import sys
+
+from supervisor.errors import Problem
+
+PROBLEM_EXIT = 78  # EX_CONFIG: trying again will not help
+
+_SUBCOMMANDS = {
+    "run": "Run the bot and the supervisor",
+    "demo": "Play a night in the terminal, with no account",
+    "doctor": "Check the lanes, the sandbox, the projects and the disk",
+    "login": "Sign in to Claude with its own client",
+    "service": "Install the systemd unit",
+}
+
+
+def _parser() -> argparse.ArgumentParser:
+    description = "Queue coding work from Telegram at night; wake to changes proved by your own checks."
+    parser = argparse.ArgumentParser(prog="nightwarden", description=description)
+    subparsers = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
+    parsers = {name: subparsers.add_parser(name, help=text, description=text) for name, text in _SUBCOMMANDS.items()}
+    parsers["service"].add_argument("--print", dest="only_print", action="store_true", help="only show the unit")
+    return parser
+
+
+def main() -> None:
+    arguments = vars(_parser().parse_args())
+    try:
+        sys.exit(importlib.import_module(f"bot.terminal.{arguments.pop('subcommand')}").main(**arguments))
+    except (Problem, OSError) as problem:
+        print(f"nightwarden: {problem}", file=sys.stderr)
+        sys.exit(PROBLEM_EXIT if isinstance(problem, Problem) else 1)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,47 @@
+"""Every command, and what becomes of a request."""
+
+import difflib
+from dataclasses import replace
+
+from bot.commands import answers, projects, reports, shifts, tasks
+from bot.commands.router import Command, Request, Response
+from bot.messages.text import Message, Text, bold, say
+from supervisor.desk import Desk
+from supervisor.errors import Problem
+
+ROUTERS = (tasks.router, shifts.router, reports.router, answers.router, projects.router)
+WELCOME = "I work through your tasks at night, and prove each change with the project's own checks."
+
+
+async def _help(request: Request, desk: Desk) -> Message:
+    lines: list[Text] = [WELCOME, "To begin: /add a project, send a task as a plain message, then /arm or /now."]
+    for router in ROUTERS:
+        lines.append(["\n", bold(router.topic)])
+        lines += [f"{command.usage} — {command.summary}" for command in router.commands.values() if command.summary]
+    return say(*lines)
+
+
+COMMANDS = {
+    **{name: command for router in ROUTERS for name, command in router.commands.items()},
+    "help": Command(_help, "/help", "List the commands"),
+    "start": Command(_help, "/start", ""),
+}
+
+
+async def _plain_message(request: Request, desk: Desk, expected: int | None) -> Response:
+    number = (await desk.chat.task_of(request.reply_to) if request.reply_to else None) or expected
+    if number:
+        return await answers.act_on(request, desk, answers.note, number, request.argument)
+    return await tasks.task(request, desk)
+
+
+async def dispatch(request: Request, desk: Desk) -> Response:
+    expected = await desk.chat.take_expected_note()
+    if not request.command:
+        return await _plain_message(request, desk, expected)
+    if request.command not in COMMANDS:
+        guess = difflib.get_close_matches(request.command, COMMANDS, 1)
+        raise Problem(f"There is no /{request.command}. " + (f"Did you mean /{guess[0]}?" if guess else "See /help."))
+    if request.reply_to and not request.argument and "N" in COMMANDS[request.command].usage.split():
+        request = replace(request, argument=str(await desk.chat.task_of(request.reply_to) or ""))
+    return await COMMANDS[request.command].handler(request, desk)

@@ -1,0 +1,90 @@
+"""Commands that act on one task, and then show its card as it now is."""
+
+from collections.abc import Awaitable, Callable
+
+from bot.commands.router import Handler, Request, Response, Router, Toast
+from bot.messages import cards
+from supervisor.desk import Desk
+from supervisor.desk.answers import StaleError
+
+router = Router("Answers")
+
+Act = Callable[[Request, Desk, int, str], Awaitable[Response]]
+
+
+async def _show_outcome(request: Request, desk: Desk, number: int) -> None:
+    """The pressed card changes in place. After a typed command the old card does, and a new one follows."""
+    if request.pressed:
+        await desk.chat.remember(request.pressed, number, editable=True)
+    if request.pressed or await desk.chat.card_message(number):
+        await desk.reports.show_card(number, edit=True)
+    if not request.pressed:
+        await desk.reports.show_card(number)
+
+
+async def act_on(request: Request, desk: Desk, act: Act, number: int, rest: str) -> Response:
+    await desk.shifts.mark_read()
+    try:
+        response = await act(request, desk, number, rest)
+    except StaleError as stale:
+        response = Toast(str(stale))
+    if response is None or isinstance(response, Toast):
+        await _show_outcome(request, desk, number)
+    return response
+
+
+def on_task(act: Act, *, button: str = "show", landed: bool = False, asking: bool = False) -> Handler:
+    """With no number, the command offers tasks as buttons, each of which sends `button`."""
+
+    async def handler(request: Request, desk: Desk) -> Response:
+        if not request.argument:
+            return cards.choose_task(button, await desk.reports.choices(landed=landed, asking=asking))
+        return await act_on(request, desk, act, *request.task_and_rest())
+
+    return handler
+
+
+async def _approve(request: Request, desk: Desk, number: int, rest: str) -> None:
+    await desk.answers.approve(number, request.proposal)
+
+
+async def _reject(request: Request, desk: Desk, number: int, why: str) -> None:
+    await desk.answers.reject(number, request.proposal, why)
+
+
+async def note(request: Request, desk: Desk, number: int, text: str) -> Response:
+    if not text and (request.pressed or not (await desk.reports.task(number)).ended_at):
+        await desk.chat.expect_note((await desk.reports.task(number)).id)
+        return cards.ask_for_note(number)
+    await desk.answers.note(number, text)
+    return None
+
+
+async def _again(request: Request, desk: Desk, number: int, rest: str) -> None:
+    if not (await desk.reports.task(number)).ended_at:
+        raise StaleError(number, "It is already being tried again.")
+    await desk.answers.note(number, "")
+
+
+async def _answer(request: Request, desk: Desk, number: int, text: str) -> Response:
+    if not request.proposal:
+        return await note(request, desk, number, text)
+    await desk.answers.choose(number, request.proposal, int(text))
+    return None
+
+
+async def _undo(request: Request, desk: Desk, number: int, rest: str) -> None:
+    await desk.answers.undo(number)
+
+
+async def _cancel(request: Request, desk: Desk, number: int, rest: str) -> None:
+    await desk.answers.cancel(number)
+
+
+router.command("/approve N", "Approve a proposal")(on_task(_approve, asking=True))
+router.command("/reject N [why]", "Reject a proposal")(on_task(_reject, asking=True))
+router.command("/redo N NOTE", "Send a task back with a note")(on_task(note, button="redo"))
+router.command("/answer N TEXT", "Answer a question")(on_task(_answer, asking=True))
+router.command("/again")(on_task(_again))
+router.command("/undo N", "Revert a landed change")(on_task(_undo, landed=True))
+router.command("/cancel N", "Drop a task")(on_task(_cancel))

@@ -1,0 +1,72 @@
+from bot.commands.router import Request, Response, Router, Toast
+from bot.messages import cards, phrases, status
+from bot.messages.text import say
+from supervisor.desk import Desk
+
+router = Router("Seeing")
+
+
+@router.command("/status", "What is happening, live")
+async def show_status(request: Request, desk: Desk) -> Response:
+    await desk.reports.show_status()
+    return None
+
+
+async def resumed(desk: Desk) -> Response:
+    """Counts the briefs as read, and says so if that ended a pause."""
+    return say(f"Resumed. {phrases.next_run(await desk.reports.status())}") if await desk.shifts.mark_read() else None
+
+
+@router.command("/brief", "The latest brief, and the cards that wait")
+async def brief(request: Request, desk: Desk) -> Response:
+    await desk.shifts.repeat_brief()
+    return await resumed(desk)
+
+
+@router.command("/read")
+async def read(request: Request, desk: Desk) -> Response:
+    return await resumed(desk) or Toast("Marked as read.")
+
+
+@router.command("/more", "The next five cards")
+async def more(request: Request, desk: Desk) -> Response:
+    return None if await desk.shifts.more_cards() else Toast("There are no more cards.")
+
+
+@router.command("/show N", "A task's card")
+async def show(request: Request, desk: Desk) -> Response:
+    if not request.argument:
+        return cards.choose_task("show", await desk.reports.choices())
+    await desk.reports.show_card(request.task_and_rest()[0])
+    return None
+
+
+@router.command("/diff N", "A task's diff")
+async def diff(request: Request, desk: Desk) -> Response:
+    if not request.argument:
+        return cards.choose_task("diff", [task for task in await desk.reports.choices() if task.work.changed])
+    await desk.reports.show_diff(request.task_and_rest()[0])
+    return None
+
+
+@router.command("/log [N]", "A task's worklog and commands")
+async def log(request: Request, desk: Desk) -> Response:
+    return status.log(await desk.reports.log(request.task_and_rest()[0] if request.argument else None))
+
+
+@router.command("/stats", "Results by night and by project")
+async def stats(request: Request, desk: Desk) -> Response:
+    await desk.reports.show_stats()
+    return None
+
+
+@router.command("/health", "Check the lanes, the sandbox, the projects and the disk")
+async def health(request: Request, desk: Desk) -> Response:
+    await desk.shifts.check_health()
+    return Toast("Checking…")
+
+
+@router.command("/clean [confirm]", "Free the disk that old, reviewed work holds")
+async def clean(request: Request, desk: Desk) -> Response:
+    await desk.shifts.clean(confirmed=request.argument.lower() in ("confirm", "yes"))
+    return Toast("Looking through old work…")

@@ -1,0 +1,114 @@
+from datetime import timedelta
+
+from bot.commands.router import Request, Response, Router
+from bot.messages import phrases, status
+from bot.messages.text import Button, Message, count, say
+from supervisor.decide.schedule import Stance
+from supervisor.desk import Desk
+from supervisor.model.preferences import MODES
+from supervisor.model.shift import Span
+
+router = Router("Shifts")
+
+_NOW_GOES_STALE = timedelta(hours=1)
+
+
+async def _armed_once(desk: Desk, span: Span) -> Message:
+    local = await desk.reports.local()
+    end = f"until {phrases.when(span.ends_at, local)}" if span.brief_at else "until the queue is done"
+    brief = f"brief at {phrases.when(span.brief_at, local)}" if span.brief_at else "then the brief"
+    return say(f"Armed once: {phrases.in_full(span.starts_at, local)}, {end}, {brief}.")
+
+
+@router.command("/arm [23:30-06:30] [weekdays] [brief 07:00]", "Set the nightly shift; also /arm once, /arm reset")
+async def arm(request: Request, desk: Desk) -> Response:
+    first, _, rest = " ".join(request.argument.split()).partition(" ")
+    if first.lower() == "once":
+        return await _armed_once(desk, await desk.shifts.arm_once(rest, request.said_at))
+    if first.lower() == "reset":
+        return await _armed_once(desk, await desk.shifts.arm_before_reset(rest))
+    await desk.shifts.arm(request.argument)
+    view = await desk.reports.status()
+    chosen = view.preferences
+    metered = any(lane.metered for lane in view.lanes)
+    limit = f"spending at most ${chosen.dollars:.2f}" if metered else f"keeping {chosen.reserve:.0%} of your week"
+    return say(
+        f"Armed: {phrases.hours(chosen.schedule, view.local)}, {limit}.",
+        ["It is ", status.stance(view), "."] if view.stance is Stance.PAUSED else None,
+        buttons=[Button("Resume", "read") if view.stance is Stance.PAUSED else None],
+    )
+
+
+@router.command("/disarm", "Run no more shifts")
+async def disarm(request: Request, desk: Desk) -> Response:
+    await desk.shifts.disarm()
+    return say("Disarmed. Your tasks are kept; /arm starts again.")
+
+
+@router.command("/snooze 7 | until monday | off", "Skip some nights")
+async def snooze(request: Request, desk: Desk) -> Response:
+    if not request.argument:
+        lengths = {"Tonight": "1", "3 nights": "3", "A week": "7", "Until Monday": "until monday", "Off": "off"}
+        return say("Snooze for how long?", buttons=[Button(label, "snooze", text) for label, text in lengths.items()])
+    until = await desk.shifts.snooze(request.argument, request.said_at)
+    view = await desk.reports.status()
+    state = f"Snoozed until {phrases.in_full(until, view.local)}." if until else "The snooze is off."
+    return say(state, phrases.next_run(view))
+
+
+@router.command("/now", "Work through the queue at once")
+async def now(request: Request, desk: Desk) -> Response:
+    if request.age > _NOW_GOES_STALE:
+        sent = phrases.when(request.said_at, await desk.reports.local())
+        return say(
+            f"Your /now from {sent} is too old, so I did not start: I was offline.", buttons=[Button("Run now", "now")]
+        )
+    queued = await desk.shifts.start_now()
+    doing = f"Working through {phrases.tasks(queued)}." if queued else "Nothing is queued, so I am looking for work."
+    return say(f"{doing} You will hear from me when I am done.", buttons=[Button("Watch", "status")])
+
+
+@router.command("/stop", "Stop all rounds, keeping their work")
+async def stop(request: Request, desk: Desk) -> Response:
+    shifts, rounds = await desk.shifts.stop()
+    if not shifts:
+        return say("Nothing is running.")
+    return say(f"Stopped the shift and {count(rounds, 'round')}. Their work is kept, and the next shift carries on.")
+
+
+@router.command("/mode quiet | normal | afterburner", "How hard a night works")
+async def mode(request: Request, desk: Desk) -> Response:
+    if request.argument:
+        await desk.shifts.set_mode(request.argument)
+    name = (await desk.shifts.preferences()).mode
+    effort = (
+        f"{count(MODES[name].slots, 'round')} at once, looking for work in {count(MODES[name].projects, 'project')}"
+    )
+    others = [Button(other, "mode", other) for other in MODES if other != name]
+    return say(f"Mode: {name}, with {effort}. On battery it drops to quiet.", buttons=others)
+
+
+@router.command("/reserve 30", "The share of your week's quota to keep")
+async def reserve(request: Request, desk: Desk) -> Response:
+    if request.argument:
+        await desk.shifts.set_reserve(request.argument)
+    buttons = [] if request.argument else [Button(f"{share}%", "reserve", share) for share in (10, 30, 50)]
+    return say(f"I keep {(await desk.shifts.preferences()).reserve:.0%} of your week's quota for you.", buttons=buttons)
+
+
+@router.command("/budget 5", "The most dollars a night may spend on an API key")
+async def budget(request: Request, desk: Desk) -> Response:
+    if request.argument:
+        await desk.shifts.set_dollars(request.argument)
+    buttons = [] if request.argument else [Button(f"${dollars}", "budget", dollars) for dollars in (2, 5, 20)]
+    return say(f"On an API key, a shift may spend ${(await desk.shifts.preferences()).dollars:.2f}.", buttons=buttons)
+
+
+@router.command("/timezone Berlin", "Your time zone")
+async def timezone(request: Request, desk: Desk) -> Response:
+    if request.argument:
+        await desk.shifts.set_zone(request.argument)
+    local = await desk.reports.local()
+    return say(
+        f"It is {phrases.in_full(local.now, local)}.", None if request.argument else "Change it with /timezone CITY"
+    )

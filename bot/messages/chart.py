@@ -1,0 +1,76 @@
+"""Results over time, as a picture that reads on a phone."""
+
+import io
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from PIL import Image, ImageDraw, ImageFont
+
+from bot.messages.text import Attachment, Message, say
+from supervisor.desk.views import Results, StatsView
+from supervisor.proof.model import Verdict
+
+_COLOURS: Mapping[str, str] = {
+    Verdict.PROVEN: "#1b7f4b",
+    Verdict.CHECKED: "#7cc49a",
+    Verdict.UNCHECKED: "#a8adb5",
+    Verdict.HELD: "#e8a735",
+    Verdict.THROWN_OUT: "#c8443c",
+}
+_INK, _WIDTH, _ROW, _MARGIN, _BAR_LEFT, _BAR_WIDTH = "#1f2328", 900, 40, 24, 190, 290
+_PROJECTS_SHOWN = 10
+_COLUMNS: Mapping[str, tuple[int, Callable[[Results], str]]] = {
+    "approved": (640, lambda results: f"{results.approved} of {results.approved + results.rejected}"),
+    "cost": (760, lambda results: f"${results.dollars:.2f}"),
+    "minutes": (876, lambda results: f"{results.minutes:.0f}"),
+}
+
+
+def _draw_table(draw: ImageDraw.ImageDraw, top: int, title: str, rows: Mapping[str, Results]) -> int:
+    draw.text((_MARGIN, top), title, _INK)
+    for name, (right, _) in _COLUMNS.items():
+        draw.text((right, top), name, _INK, anchor="ra")
+    draw.line((_MARGIN, top + 32, _WIDTH - _MARGIN, top + 32), "#d0d4da", 2)
+    scale = _BAR_WIDTH / max([1, *(sum(results.verdicts.values()) for results in rows.values())])
+    for label, results in rows.items():
+        top += _ROW
+        draw.text((_MARGIN, top), label[:13], _INK)
+        left = float(_BAR_LEFT)
+        for verdict, colour in _COLOURS.items():
+            if width := results.verdicts.get(verdict, 0) * scale:
+                draw.rectangle((left, top + 2, left + width, top + 26), colour)
+                left += width
+        draw.text((left + 8, top), str(sum(results.verdicts.values())), _INK)
+        for right, figure in _COLUMNS.values():
+            draw.text((right, top), figure(results), _INK, anchor="ra")
+    return top + 2 * _ROW
+
+
+def _picture(nights: Mapping[str, Results], projects: Mapping[str, Results]) -> bytes:
+    image = Image.new("RGB", (_WIDTH, (len(nights) + len(projects) + 5) * _ROW + _MARGIN), "white")
+    draw = ImageDraw.Draw(image)
+    draw.font = ImageFont.load_default(24)
+    for number, (verdict, colour) in enumerate(_COLOURS.items()):
+        left = _MARGIN + number * 172
+        draw.rectangle((left, _MARGIN + 4, left + 20, _MARGIN + 24), colour)
+        draw.text((left + 28, _MARGIN), verdict, _INK)
+    _draw_table(draw, _draw_table(draw, 2 * _ROW, "By night", nights), "By project", projects)
+    image.save(content := io.BytesIO(), "PNG", compress_level=1)
+    return content.getvalue()
+
+
+def stats(view: StatsView) -> Message:
+    if not view.projects:
+        return say(f"Nothing ran in the last {len(view.nights)} nights, so there is no chart yet.")
+    everything = view.projects.values()
+    nights = {f"{night:%a %d %b}": results for night, results in view.nights.items() if results.minutes}
+    busiest = sorted(view.projects.items(), key=lambda item: -item[1].minutes)[:_PROJECTS_SHOWN]
+    verdicts = {verdict: sum(results.verdicts.get(verdict, 0) for results in everything) for verdict in Verdict}
+    counts = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.items() if number)
+    approved, rejected = sum(each.approved for each in everything), sum(each.rejected for each in everything)
+    dollars, minutes = sum(each.dollars for each in everything), sum(each.minutes for each in everything)
+    caption = say(
+        f"Last {len(view.nights)} nights: {counts or 'no verdicts'}.",
+        f"{approved} approved, {rejected} rejected; ${dollars:.2f} billed; {minutes:.0f} minutes.",
+    )
+    return replace(caption, attachment=Attachment("stats.png", _picture(nights, dict(busiest))))

@@ -1,0 +1,91 @@
+"""Messages about projects."""
+
+from bot.messages import phrases
+from bot.messages.text import Button, Message, Text, block, bold, clip, code, joined, labelled, say
+from supervisor.desk.grants import KEYS
+from supervisor.desk.tasks import Draft
+from supervisor.model.project import Project
+
+_MOST_BUTTONS = 90
+
+
+def _commands(project: Project) -> list[Text]:
+    checks = project.checks
+    optional = {"End to end": checks.e2e, "Lint": checks.lint, "Types": checks.typecheck}
+    no_tests = f"none found, so changes will be Unchecked. Name them with /set {project.name} test COMMAND"
+    return [
+        ["Set-up: ", code(checks.setup, 600) if checks.setup else "none needed"],
+        ["Tests: ", code(checks.test, 400) if checks.test else no_tests],
+        *(labelled(f"{name}: ", command) for name, command in optional.items()),
+    ]
+
+
+def found(project: Project, lanes: list[str]) -> Message:
+    confirm = f"None of its code runs, and no model sees it, until you confirm or send /trust {project.name}"
+    return say(
+        ["Added ", bold(project.name), f", working from the last commit of {project.branch}."],
+        *_commands(project),
+        f"Lanes that would see its code: {', '.join(lanes) or 'none'}",
+        None if project.trusted else confirm,
+        buttons=[None if project.trusted else Button("Confirm", "trust", f"={project.id}")],
+    )
+
+
+def checked(project: Project) -> Message:
+    baseline = project.baseline
+    if baseline is None:
+        return say(
+            f"⚠️ {project.name}'s checks cannot run, so its tasks will wait.",
+            block(project.problem, 1800),
+            f"Fix that, or change a command with /set {project.name} setup COMMAND or /set {project.name} test COMMAND",
+            buttons=[Button("Try again", "trust", f"={project.id}")],
+        )
+    if baseline.blind:
+        return say(
+            [bold(project.name), f" is trusted. {clip(baseline.blind, 600)}"], "Its changes can at best be Unchecked."
+        )
+    failing = joined(", ", [code(name, 100) for name in baseline.failing[:5]])
+    return say(
+        [bold(project.name), f" is trusted: {phrases.tally(baseline.tally)}."],
+        ["Failing: ", failing, "…" * (len(baseline.failing) > 5)] if failing else None,
+        "Send me a task as a plain message.",
+    )
+
+
+def _state(project: Project) -> Text:
+    if project.problem:
+        return ["its checks cannot run: ", code(project.problem, 120)]
+    if project.preparing or not project.baseline:
+        return "being prepared" if project.preparing else "not trusted yet"
+    return "no per-test results" if project.baseline.blind else phrases.tally(project.baseline.tally)
+
+
+def listing(projects: list[Project]) -> Message:
+    lines = ([bold(project.name), f" ({project.branch or '…'}): ", _state(project)] for project in projects)
+    return say(
+        *lines, "/set NAME shows one in full." if projects else "There is no project yet. Add one with /add PATH."
+    )
+
+
+def details(project: Project) -> Message:
+    grants, checks = project.grants, project.checks
+    lists = {"Protected": checks.protected, "Blocked": grants.blocked, "Hosts": checks.hosts}
+    return say(
+        [bold(project.name), f" ({project.branch or '…'}): ", _state(project)],
+        code(project.url or project.path),
+        *_commands(project),
+        f"Autonomy: {grants.autonomy}. Landing: {grants.landing}. Lanes: {', '.join(grants.lanes) or 'all'}.",
+        "Its checks may use the network." if checks.network else None,
+        *(labelled(f"{name}: ", ", ".join(values)) for name, values in lists.items()),
+        f"Change it with /set {project.name} KEY VALUE. Keys: {', '.join(KEYS)}.",
+    )
+
+
+def choose(command: str, projects: list[Project]) -> Message:
+    buttons = [Button(project.name, command, f"={project.id}") for project in projects[:_MOST_BUTTONS]]
+    return say("Which project?", buttons=buttons) if projects else listing([])
+
+
+def choose_for(draft: Draft) -> Message:
+    buttons = [Button(each.name, "draft", f"{draft.id} ={each.id}") for each in draft.projects[:_MOST_BUTTONS]]
+    return say(["Which project is that for? There is none called ", code(draft.first_word, 40), "."], buttons=buttons)

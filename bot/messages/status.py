@@ -1,0 +1,148 @@
+"""The live status, the queue, a task's log, and health."""
+
+from dataclasses import replace
+
+from bot.messages import phrases
+from bot.messages.text import Attachment, Button, Message, Text, bold, code, count, joined, labelled, say
+from supervisor.decide.schedule import UNREAD_TO_PAUSE, Stance
+from supervisor.desk.views import Local, LogView, StatusView, TaskView
+from supervisor.model.events import Cleaning, Health
+from supervisor.model.lane import LaneView
+from supervisor.model.round import LoggedCall
+from supervisor.work.cleaning import KEPT_FOR
+
+_IN_STATUS = 8
+_IN_QUEUE = 30
+_NOTES_INLINE = 6
+_CALLS_INLINE = 12
+
+
+def stance(status: StatusView) -> Text:
+    chosen, local = status.preferences, status.local
+    details = {
+        Stance.ARMED: phrases.hours(chosen.schedule, local) if chosen.armed_at else "for a single shift",
+        Stance.DISARMED: "/arm sets a shift for every night",
+        Stance.SNOOZED: f"until {phrases.in_full(chosen.snoozed_until or local.now, local)}",
+        Stance.PAUSED: f"{UNREAD_TO_PAUSE} briefs are unread; /brief resumes",
+    }
+    return [bold(status.stance), f" · {details[status.stance]}"]
+
+
+def _name(view: TaskView) -> Text:
+    return [f"#{view.task.id} {view.project.name}: ", code(view.task.title, 60)]
+
+
+def _call(call: LoggedCall, most: int = 70) -> Text:
+    return [f"  {'🛑' if call.refusal else '·'} {call.tool} ", code(" ".join(call.subject.split()), most)]
+
+
+def _running(view: TaskView, local: Local) -> Text:
+    seconds = max(0, int((local.now - view.round.started_at).total_seconds())) if view.round else 0
+    timer = f"{seconds // 10 * 10} s" if seconds < 60 else f"{seconds // 60} min"
+    lane = f" on {view.round.lane}" if view.round and view.round.lane else ""
+    return joined("\n", [["⚙️ ", _name(view)], f"  {view.task.step}{lane}, {timer}", *map(_call, view.calls)])
+
+
+def _waiting(status: StatusView, most: int) -> list[Text]:
+    lines: list[Text] = []
+    for view, before in zip(status.waiting[:most], (None, *status.waiting), strict=False):
+        repeated = before is not None and before.reason == view.reason
+        why = ["\n  ", phrases.reason(view.reason, status.local)] if view.reason and not repeated else None
+        lines.append(["📥 ", _name(view), why or " (the same)"])
+    return [*lines, f"And {len(status.waiting) - most} more." if len(status.waiting) > most else None]
+
+
+def _asking(status: StatusView) -> Text:
+    numbers = ", ".join(f"#{view.task.id}" for view in status.asking[:20]) + "…" * (len(status.asking) > 20)
+    return numbers and f"For your answer: {numbers}. /brief shows the cards."
+
+
+def _lane(lane: LaneView, status: StatusView) -> Text:
+    now, name = status.local.now, lane.name.capitalize()
+    if lane.metered:
+        return f"{name}: ${status.billed:.2f} of ${status.preferences.dollars:.2f} for the night."
+    windows = phrases.windows(lane.state.five_hour.current(now), lane.state.week.current(now), status.local)
+    return lane.missing or (windows and f"{name}: {windows}.")
+
+
+def _shift(status: StatusView) -> Text:
+    if not status.shifts:
+        return phrases.next_shift(status.next_shift, status.local)
+    shift = status.shifts[-1]
+    end = f"until {phrases.when(shift.ends_at, status.local)}" if shift.brief_at else "until the queue is done"
+    mode = "quiet mode, on battery" if status.on_battery else f"{status.preferences.mode} mode"
+    return f"A shift is running {end} ({mode})."
+
+
+def status(view: StatusView) -> Message:
+    return say(
+        stance(view),
+        _shift(view),
+        *(_running(each, view.local) for each in view.running),
+        *_waiting(view, _IN_STATUS),
+        _asking(view),
+        *(_lane(lane, view) for lane in view.lanes),
+        buttons=[Button("Stop", "stop") if view.shifts else None],
+    )
+
+
+def queue(view: StatusView) -> Message:
+    lines = [*(["⚙️ ", _name(each)] for each in view.running), *_waiting(view, _IN_QUEUE)]
+    empty = None if view.running or view.waiting else "The queue is empty. Send me a task as a plain message."
+    return say(empty, *lines, _asking(view))
+
+
+def _log_file(log: LogView) -> str:
+    calls = (
+        (call.at, f"{call.tool}: {call.subject}" + f"\n  BLOCKED: {call.refusal}" * bool(call.refusal))
+        for call in log.calls
+    )
+    rounds = (
+        (round.started_at, f"=== {round.step} {round.lane}: {round.outcome or 'running'}") for round in log.rounds
+    )
+    entries = sorted(
+        (*rounds, *calls, *((note.at, f"{note.author}: {note.text}") for note in log.notes)), key=lambda entry: entry[0]
+    )
+    files = log.task.work.patch.paths if log.task.work.patch else ()
+    lines = (f"{at.astimezone(log.local.zone):%Y-%m-%d %H:%M:%S} {text}" for at, text in entries)
+    return "\n".join((log.task.goal, "", *lines, "", *(f"Changed: {path}" for path in files), ""))
+
+
+def log(view: LogView) -> list[Message]:
+    """The latest entries; and the whole log as a file, where that is more."""
+    task, notes, calls = view.task, view.notes[-_NOTES_INLINE:], view.calls[-_CALLS_INLINE:]
+    paths = task.work.patch.paths if task.work.patch else ()
+    steps = " → ".join(f"{round.step} ({round.verdict or round.outcome or 'running'})" for round in view.rounds[-8:])
+    summary = say(
+        [bold(f"Log of #{task.id}"), ": ", code(task.title, 100)],
+        steps.replace("_", " ") or "It has not run yet.",
+        bold("Worklog") if notes else None,
+        *(labelled(f"{note.author}: ", note.text, 300) for note in notes),
+        bold("Tool calls") if calls else None,
+        *map(_call, calls),
+        ["Changed: ", joined(", ", [code(path, 50) for path in paths[:8]])] if paths else None,
+    )
+    texts = (*(note.text for note in notes), task.goal)
+    whole = (notes, calls) == (view.notes, view.calls) and len(paths) <= 8 and max(map(len, texts)) <= 300
+    whole = whole and all(len(call.subject) <= 70 for call in calls)
+    file = replace(say(f"The whole log of #{task.id}"), attachment=Attachment(f"task-{task.id}.log", _log_file(view)))
+    return [replace(message, task_id=task.id) for message in ([summary] if whole else [summary, file])]
+
+
+def health(report: Health) -> Message:
+    faults = [f"⚠️ {vital.text}" for vital in report.vitals if not vital.fine]
+    fine = " ".join(vital.text for vital in report.vitals if vital.fine)
+    return say(*faults, f"✅ {fine}", buttons=[Button("Check again", "health") if faults else None])
+
+
+def cleaning(result: Cleaning) -> Message:
+    if not result.tasks and not result.caches:
+        return say(f"There is nothing to clean: no reviewed work or unused cache is older than {KEPT_FOR.days} days.")
+    what = f"the diffs and tool calls of {phrases.tasks(result.tasks)}, and {count(result.caches, 'unused cache')}"
+    if result.done:
+        return say(f"Removed {what}: {result.size / 1e6:.1f} MB.")
+    return say(
+        f"This would remove {what}: {result.size / 1e6:.1f} MB.",
+        f"All of it is reviewed and over {KEPT_FOR.days} days old. Worklogs and results stay.",
+        buttons=[Button("Remove it", "clean", "confirm")],
+    )

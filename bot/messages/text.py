@@ -1,0 +1,97 @@
+"""A message as styled parts. There is no markup, so no text can ever be mistaken for it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Style = Literal["plain", "bold", "code", "pre"]
+
+
+@dataclass(frozen=True)
+class Part:
+    text: str
+    style: Style = "plain"
+
+
+Text = str | Part | Sequence["Text"] | None
+
+
+@dataclass(frozen=True)
+class Button:
+    """Sends `/command argument`, so each button has its command twin. `proposal` pins it to what was shown."""
+
+    label: str
+    command: str
+    argument: str | int = ""
+    proposal: int = 0
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    content: str | bytes  # bytes are a picture
+
+
+@dataclass(frozen=True)
+class Message:
+    parts: tuple[Part, ...]
+    buttons: tuple[tuple[Button, ...], ...] = ()
+    loud: bool = False
+    attachment: Attachment | None = None
+    task_id: int | None = None  # a reply to this message is about that task
+    wants_reply: bool = False
+
+
+def flatten(text: Text) -> Iterator[Part]:
+    if isinstance(text, str | Part):
+        part = Part(text) if isinstance(text, str) else text
+        yield from [part] if part.text else []
+    else:
+        for each in text or ():
+            yield from flatten(each)
+
+
+def joined(separator: str, texts: Sequence[Text]) -> list[Part]:
+    """Leaves out the empty ones."""
+    pieces = [parts for text in texts if (parts := list(flatten(text)))]
+    return [part for number, parts in enumerate(pieces) for part in ([Part(separator)] * bool(number) + parts)]
+
+
+def say(*lines: Text, buttons: Sequence[Button | None] = (), per_row: int = 3) -> Message:
+    row = [button for button in buttons if button]
+    rows = tuple(tuple(row[start : start + per_row]) for start in range(0, len(row), per_row))
+    return Message(tuple(joined("\n", lines)), rows)
+
+
+def units(text: str) -> int:
+    """Telegram's measure of length."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def head(text: str, most: int) -> str:
+    return text[:most].encode("utf-16-le", "replace")[: 2 * most].decode("utf-16-le", "ignore")
+
+
+def clip(text: str, most: int) -> str:
+    return text if units(text) <= most else f"{head(text, most - 1).rstrip()}…"
+
+
+def bold(text: str) -> Part:
+    return Part(text, "bold")
+
+
+def code(text: str, most: int = 200) -> Part:
+    """For text that is not ours: Telegram makes no link or command of it."""
+    return Part(clip(text.strip(), most), "code")
+
+
+def block(text: str, most: int = 1000) -> Part:
+    return Part(clip(text.strip("\n"), most), "pre")
+
+
+def labelled(label: str, text: str, most: int = 200) -> Text:
+    return [label, code(text, most)] if text else None
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number} {one if number == 1 else many or f'{one}s'}"

@@ -1,0 +1,160 @@
+"""Drains the outbox, and keeps the live status up to date. An event leaves the outbox only once it has been sent."""
+
+import asyncio
+import contextlib
+import logging
+import time
+
+from aiogram import Bot
+from aiogram.exceptions import TelegramBadRequest, TelegramEntityTooLarge, TelegramRetryAfter
+from aiogram.types import BufferedInputFile, LinkPreviewOptions
+
+from bot import wire
+from bot.messages import status
+from bot.messages.events import put_into_words
+from bot.messages.text import Message, say
+from supervisor.desk import Desk
+from supervisor.model.events import Card, Event, Status
+from supervisor.runtime import Runtime
+from supervisor.store.rows import Queued
+
+_log = logging.getLogger(__name__)
+_NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+_BURST = 8  # messages; after that Telegram allows about one a second
+_STATUS_SECONDS = 3.0
+_LONGEST_WAIT = 30.0
+
+
+class Sender:
+    def __init__(self, runtime: Runtime, bot: Bot) -> None:
+        self._runtime = runtime
+        self._bot = bot
+        self._changed = runtime.store.listen()
+        self._owner = 0
+        self._free_at = 0.0  # when the messages sent so far will have been paid for, at one a second
+        self._sent: tuple[int, Message, int] | None = None  # an event that is sent, but not yet recorded as such
+        self._status: Message | None = None  # as last shown
+        self._status_due = 0.0
+
+    async def run(self) -> None:
+        failures = 0
+        while True:
+            self._changed.clear()
+            try:
+                pause, failures = await self.step(), 0
+            except TelegramRetryAfter as flood:
+                await asyncio.sleep(flood.retry_after)
+                continue
+            except Exception as error:  # Telegram is down, the bot is blocked, or the disk is full
+                failures += 1
+                _log.warning("Could not send: %r", error)
+                await asyncio.sleep(0.5)
+                pause = min(2.0 ** min(failures - 1, 10), _LONGEST_WAIT)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), pause)
+
+    async def step(self) -> float | None:
+        """Sends at most one thing, and returns how long it may then sleep."""
+        async with self._runtime.store.transaction() as tx:
+            chat = Desk(self._runtime, tx).chat
+            self._owner, queued = await chat.owner() or 0, await chat.next_event()
+        if not self._owner:
+            return None
+        # Replies go at once: the owner paces those. All else keeps to Telegram's rate.
+        wait = self._free_at - _BURST - time.monotonic()
+        if wait > 0 and not (queued and queued.urgent):
+            return wait
+        if queued is None:
+            return await self._refresh_status()
+        await self._deliver(queued)
+        return 0
+
+    async def _deliver(self, queued: Queued[Event]) -> None:
+        event = queued.item
+        if self._sent is None or self._sent[0] != queued.id:
+            message = await self._words(event)
+            self._sent = queued.id, message, await self._show(event, message)
+        _, message, message_id = self._sent
+        async with self._runtime.store.transaction(quiet=True) as tx:
+            chat = Desk(self._runtime, tx).chat
+            await chat.delivered(queued.id)
+            if message.task_id and message_id:
+                await chat.remember(message_id, message.task_id, editable=isinstance(event, Card))
+            if isinstance(event, Status):
+                await chat.set_status_message(message_id)
+                self._status, self._status_due = message, time.monotonic() + _STATUS_SECONDS
+
+    async def _words(self, event: Event) -> Message:
+        try:
+            return await put_into_words(event, self._runtime)
+        except Exception as error:  # one bad event must not hold up all the others
+            _log.exception("Could not word %s", type(event).__name__)
+            return say(f"⚠️ I could not show that: {str(error)[:300]}")
+
+    async def _show(self, event: Event, message: Message) -> int:
+        if isinstance(event, Card) and event.edit:
+            async with self._runtime.store.transaction() as tx:
+                message_id = await Desk(self._runtime, tx).chat.card_message(event.task_id)
+            if message_id and await self._edit(message_id, message):
+                return message_id
+        try:
+            return [await self._send(page) for page in wire.pages(message, self._runtime.site.redact)][-1]
+        except (TelegramBadRequest, TelegramEntityTooLarge) as refusal:
+            # If this fails too, the fault is the chat's and not the message's, and the event stays.
+            await self._send(
+                *wire.pages(say(f"⚠️ Telegram refused a message: {refusal.message}"), self._runtime.site.redact)
+            )
+            return 0
+
+    def _count_one(self) -> None:
+        now = time.monotonic()
+        self._free_at = min(max(self._free_at, now) + 1, now + _BURST + 2)
+
+    async def _send(self, page: Message) -> int:
+        self._count_one()
+        redact, text, attachment = self._runtime.site.redact, wire.content(page), page.attachment
+        options = {"reply_markup": wire.markup(page, redact), "disable_notification": not page.loud}
+        if attachment is None:
+            sent = await self._bot.send_message(
+                self._owner, **text.as_kwargs(), link_preview_options=_NO_PREVIEW, **options
+            )
+        elif isinstance(attachment.content, bytes):
+            picture = BufferedInputFile(attachment.content, attachment.name)
+            sent = await self._bot.send_photo(self._owner, picture, **text.as_caption_kwargs(), **options)
+        else:
+            file = BufferedInputFile(attachment.content.encode(errors="replace"), attachment.name)
+            sent = await self._bot.send_document(self._owner, file, **text.as_caption_kwargs(), **options)
+        return sent.message_id
+
+    async def _edit(self, message_id: int, message: Message) -> bool:
+        """False if the message is gone."""
+        self._count_one()
+        redact = self._runtime.site.redact
+        try:
+            await self._bot.edit_message_text(
+                chat_id=self._owner,
+                message_id=message_id,
+                reply_markup=wire.markup(message, redact),
+                link_preview_options=_NO_PREVIEW,
+                **wire.content(wire.pages(message, redact)[0]).as_kwargs(),
+            )
+        except TelegramBadRequest as refusal:
+            return "not modified" in refusal.message
+        return True
+
+    async def _refresh_status(self) -> float | None:
+        """Always shows the present state, so however fast things change, the last one is what stays."""
+        if (wait := self._status_due - time.monotonic()) > 0:
+            return wait
+        async with self._runtime.store.transaction() as tx:
+            desk = Desk(self._runtime, tx)
+            if (message_id := await desk.chat.status_message()) is None:
+                return None
+            view = await desk.reports.status()
+        if (message := status.status(view)) != self._status:
+            if not await self._edit(message_id, message):
+                async with self._runtime.store.transaction(quiet=True) as tx:
+                    await Desk(self._runtime, tx).chat.set_status_message(None)
+            self._status = message
+        self._status_due = time.monotonic() + _STATUS_SECONDS
+        return _STATUS_SECONDS if view.running else None

@@ -1,0 +1,60 @@
+"""`nightwarden demo`: a night through the real handlers, client, guard, sandbox and proof."""
+
+import asyncio
+import sys
+import tempfile
+from pathlib import Path
+
+from bot.demo import sample
+from bot.demo.model import ScriptedModel
+from bot.demo.screen import Screen
+from bot.demo.stage import TOKEN, performing, stage_settings
+from bot.demo.telegram import FakeTelegram
+from bot.terminal.logs import log_to_stderr
+from guards.redact import Redactor
+from supervisor.canary import check_sandbox
+from supervisor.home import Home
+
+_INTRODUCTION = """\
+This is a demo night. Telegram is a stand-in, and the model is scripted: it does one task honestly, and lies about
+the other. The agent client, guard, sandbox, git and checks are real, and everything happens in a temporary folder."""
+
+
+async def _night(screen: Screen, project: Path, interactive: bool) -> None:
+    screen.say(f"/add {project}")
+    screen.press(await screen.until("Added"), "Confirm")
+    await screen.until("is trusted")
+    for number, goal in enumerate(sample.SCRIPTS, 1):
+        screen.say(goal)
+        await screen.until(f"#{number} Queued")
+    screen.say("/now")
+    await screen.until("Working through")
+    card = await screen.until("#1 Proven")
+    await screen.until("#2 Thrown out")
+    if interactive:
+        await screen.hand_over()
+    else:
+        screen.press(card, "Approve")
+        await screen.until("Landed on")
+    print(f"\nThe project's history is now:\n{await sample.git(project, 'log', '--format=  %h %s')}")
+
+
+async def _play(folder: Path) -> None:
+    home, interactive = Home(folder / "home"), sys.stdin.isatty() and sys.stdout.isatty()
+    await check_sandbox(home)
+    await sample.create(folder / "ledger")
+    async with (
+        FakeTelegram(TOKEN) as telegram,
+        ScriptedModel(sample.script) as model,
+        performing(stage_settings(telegram, model), home),
+    ):
+        await _night(Screen(telegram, interactive), folder / "ledger", interactive)
+
+
+def main() -> int:
+    print(_INTRODUCTION, flush=True)
+    log_to_stderr(Redactor(), quiet=True)
+    with tempfile.TemporaryDirectory(prefix="nightwarden-demo-") as folder:
+        asyncio.run(_play(Path(folder)))
+    print("\nTo use it for real, with your own bot: nightwarden run (in a clone, ./start run)")
+    return 0

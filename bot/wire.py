@@ -1,0 +1,90 @@
+"""Our messages in Telegram's form, within Telegram's limits."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+import aiohttp
+from aiogram import Bot
+from aiogram.client.session.aiohttp import AiohttpSession
+from aiogram.client.telegram import TelegramAPIServer
+from aiogram.filters.callback_data import CallbackData
+from aiogram.types import ForceReply, InlineKeyboardButton, InlineKeyboardMarkup
+from aiogram.utils import formatting
+
+from bot.messages.text import Message, Part, head, units
+from guards.redact import Redactor
+
+MAX_TEXT = 4096
+MAX_ENTITIES = 100
+_STYLES = {"plain": formatting.Text, "bold": formatting.Bold, "code": formatting.Code, "pre": formatting.Pre}
+# A word that Telegram would turn into a link or a mention.
+_LINKISH = re.compile(r"(?<!\S)(?=\S*?(?:\w\.[^\W\d]{2}|://|@\w))(\S*[^\s.,:;?!])")
+
+
+class Press(CallbackData, prefix="n"):
+    command: str
+    argument: str
+    proposal: int
+
+
+class _Session(AiohttpSession):
+    """Honours the machine's proxy and certificates, which aiogram's own session does not."""
+
+    async def create_session(self) -> aiohttp.ClientSession:
+        if self._session is None or self._session.closed:
+            remote = urlsplit(self.api.base).hostname not in ("localhost", "127.0.0.1", "::1")
+            self._session = aiohttp.ClientSession(trust_env=remote)
+        return self._session
+
+
+def connect(token: str, api_url: str) -> Bot:
+    return Bot(token, session=_Session(api=TelegramAPIServer.from_base(api_url)))
+
+
+def _safe_parts(message: Message, redact: Redactor) -> Iterator[Part]:
+    for part in message.parts:
+        text = redact(part.text).replace("\0", "")
+        # Splitting on a group puts the matches at the odd places.
+        for place, piece in enumerate([text] if part.style in ("code", "pre") else _LINKISH.split(text)):
+            while piece:
+                yield Part(first := head(piece, MAX_TEXT), "code" if place % 2 else part.style)
+                piece = piece[len(first) :]
+
+
+def pages(message: Message, redact: Redactor) -> list[Message]:
+    """Splits a message that is past Telegram's limits, at a line's end where it can. Buttons go on the last page."""
+    texts: list[list[Part]] = [[]]
+    length = entities = 0
+    for part in _safe_parts(message, redact):
+        nearly_full = part.text == "\n" and (length > 0.9 * MAX_TEXT or entities > 0.9 * MAX_ENTITIES)
+        if nearly_full or length + units(part.text) > MAX_TEXT or entities == MAX_ENTITIES:
+            texts.append([])
+            length = entities = 0
+        if texts[-1] or part.text.strip():
+            texts[-1].append(part)
+            length, entities = length + units(part.text), entities + (part.style != "plain")
+    *earlier, last = [tuple(parts) for parts in texts if parts] or [(Part("…"),)]
+    return [*(Message(parts, task_id=message.task_id) for parts in earlier), replace(message, parts=last)]
+
+
+def content(page: Message) -> formatting.Text:
+    return formatting.Text(*(_STYLES[part.style](part.text) for part in page.parts))
+
+
+def markup(page: Message, redact: Redactor) -> Any:
+    rows = [
+        [
+            InlineKeyboardButton(
+                text=redact(button.label),
+                callback_data=Press(
+                    command=button.command, argument=str(button.argument), proposal=button.proposal
+                ).pack(),
+            )
+            for button in row
+        ]
+        for row in page.buttons
+    ]
+    return InlineKeyboardMarkup(inline_keyboard=rows) if rows else ForceReply() if page.wants_reply else None

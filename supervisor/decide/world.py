@@ -1,0 +1,124 @@
+"""All that the planner knows, and all that it can ask for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+from zoneinfo import ZoneInfo
+
+from supervisor.decide.flow import Playbook, Step
+from supervisor.model.events import Errand
+from supervisor.model.lane import LaneView
+from supervisor.model.preferences import MODES, Mode, Preferences
+from supervisor.model.project import Project
+from supervisor.model.reason import Reason
+from supervisor.model.round import Round
+from supervisor.model.shift import Shift
+from supervisor.model.task import Task
+
+
+@dataclass(frozen=True)
+class Inspect:
+    project_id: int
+
+
+@dataclass(frozen=True)
+class RunBaseline:
+    project_id: int
+
+
+@dataclass(frozen=True)
+class RunErrand:
+    errand_id: int
+    errand: Errand
+
+
+@dataclass(frozen=True)
+class Poll:
+    source: str
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Attend:
+    """Running a round; or, for an open round that nobody runs, saving what it left."""
+
+    round_id: int
+
+
+Job = Inspect | RunBaseline | RunErrand | Poll | Attend
+
+
+@dataclass(frozen=True)
+class OpenShift:
+    shift: Shift
+
+
+@dataclass(frozen=True)
+class CloseShift:
+    shift: Shift
+
+
+@dataclass(frozen=True)
+class StartRound:
+    round: Round
+
+
+@dataclass(frozen=True)
+class StopRound:
+    round_id: int
+
+
+Action = Job | OpenShift | CloseShift | StartRound | StopRound
+
+
+class When(StrEnum):
+    ALWAYS = "always"
+    IN_A_SHIFT = "in_a_shift"
+    OUT_OF_WORK = "out_of_work"
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Something that a source wants to look at."""
+
+    poll: Poll
+    when: When
+    every: timedelta
+
+
+@dataclass(frozen=True, kw_only=True)
+class World:
+    playbook: Playbook
+    preferences: Preferences
+    zone: ZoneInfo
+    round_length: timedelta
+    lanes: tuple[LaneView, ...] = ()
+    projects: Mapping[int, Project] = field(default_factory=dict)
+    tasks: Mapping[int, Task] = field(default_factory=dict)  # open ones, and their parents
+    asked: frozenset[int] = frozenset()  # tasks with an open proposal
+    rounds: tuple[Round, ...] = ()  # open ones
+    shifts: tuple[Shift, ...] = ()  # open ones
+    used_slots: frozenset[str] = frozenset()
+    unread: int = 0
+    billed: float = 0.0  # dollars, since the oldest open shift began
+    errands: tuple[RunErrand, ...] = ()
+    feeds: tuple[Feed, ...] = ()
+    polled: Mapping[tuple[str, str], datetime] = field(default_factory=dict)
+    busy: frozenset[Job] = frozenset()
+    on_battery: bool = False
+    disk_full: bool = False
+
+    @property
+    def mode(self) -> Mode:
+        return MODES["quiet" if self.on_battery else self.preferences.mode]
+
+    def step(self, task: Task) -> Step:
+        return self.playbook.flows[task.flow].steps[task.step]
+
+
+@dataclass(frozen=True)
+class Plan:
+    actions: tuple[Action, ...]
+    reasons: Mapping[int, Reason]  # for every open task that is not running, in the order of the queue
+    awake: bool  # a shift is at work, so the machine should not sleep

@@ -1,0 +1,104 @@
+"""The owner's answers. An answer is set only where none is, so a second press does nothing."""
+
+from dataclasses import replace
+
+from supervisor.decide import advance
+from supervisor.desk.counter import Counter
+from supervisor.errors import Problem
+from supervisor.model.events import Undo
+from supervisor.model.task import Answer, Asking, End, Proposal, Task, Work
+from supervisor.work import tasks
+
+
+class StaleError(Exception):
+    """What the owner answered is not what the task asks now. Its card must be shown as it is."""
+
+    def __init__(self, task_id: int, why: str) -> None:
+        super().__init__(why)
+        self.task_id = task_id
+
+
+class AnswersDesk(Counter):
+    async def _open(self, number: int, pressed: int) -> tuple[Task, Proposal | None]:
+        """`pressed` is the proposal on the button, or 0 for a typed command."""
+        task, proposal = await self._task(number), await self._tx.proposals.open_for(number)
+        if pressed and (proposal is None or proposal.id != pressed):
+            raise StaleError(number, "That was already answered.")
+        return task, proposal
+
+    async def _answer(self, task: Task, proposal: Proposal, answer: Answer, note: str) -> None:
+        runtime, now = self._runtime, self._runtime.now()
+        await self._tx.proposals.change(proposal.id, answer=answer, note=note, answered_at=now)
+        if note:
+            await tasks.write_note(runtime, self._tx, task.id, "owner", note)
+        flow = runtime.playbook.flows[task.flow]
+        move = advance.after_answer(flow, replace(task, news=False), proposal.subject, answer, now)
+        await tasks.commit_move(runtime, self._tx, move)
+
+    async def approve(self, number: int, pressed: int) -> None:
+        task, proposal = await self._open(number, pressed)
+        if proposal is None:
+            raise StaleError(number, f"#{number} has nothing to approve.")
+        if not pressed and not proposal.shown:
+            raise StaleError(number, f"You have not seen #{number} yet. Here it is.")
+        if proposal.subject.asking is Asking.QUESTION:
+            raise Problem(f"#{number} is a question. Reply to its card, or send /answer {number} TEXT.")
+        await self._answer(task, proposal, Answer.APPROVED, "")
+
+    async def reject(self, number: int, pressed: int, why: str) -> None:
+        task, proposal = await self._open(number, pressed)
+        await (self._answer(task, proposal, Answer.REJECTED, why) if proposal else self.cancel(number))
+
+    async def choose(self, number: int, pressed: int, option: int) -> None:
+        task, proposal = await self._open(number, pressed)
+        assert proposal
+        await self._answer(task, proposal, Answer.REDO, proposal.subject.options[option])
+
+    async def _refuse_while_landing(self, task: Task) -> None:
+        if await self._tx.rounds.count("task_id = ? AND ended_at IS NULL AND shift_id IS NULL", task.id):
+            raise Problem(f"#{task.id} is landing right now. Once it has, /undo {task.id} reverts it.")
+
+    async def cancel(self, number: int) -> None:
+        task = await self._task(number)
+        if task.ended_at:
+            raise StaleError(number, f"#{number} is already over.")
+        await self._refuse_while_landing(task)
+        await tasks.cancel(self._runtime, self._tx, task)
+
+    async def note(self, number: int, text: str) -> None:
+        """Answers a question, sends a proposal back, steers a running task, or gives an ended one another try."""
+        task, proposal = await self._open(number, 0)
+        if proposal:
+            return await self._answer(task, proposal, Answer.REDO, text)
+        if task.step == End.LANDED:
+            raise Problem(f"#{number} has landed. Queue the follow-up as a new task, or /undo {number}.")
+        await self._refuse_while_landing(task)
+        await self._project(f"={task.project_id}")
+        if text:
+            await tasks.write_note(self._runtime, self._tx, number, "owner", text)
+        flow = self._runtime.playbook.flows[task.flow]
+        if task.ended_at or flow.steps[task.step].land:
+            await tasks.commit_move(self._runtime, self._tx, advance.revise(flow, _afresh(task), self._runtime.now()))
+        else:
+            await self._tx.tasks.change(number, steered=bool(text), parent_id=await self._living_parent(task))
+        return None
+
+    async def _living_parent(self, task: Task) -> int | None:
+        """A redo frees a task whose parent came to nothing."""
+        return None if task.parent_id and (await self._task(task.parent_id)).ended_at else task.parent_id
+
+    async def undo(self, number: int) -> None:
+        task = await self._task(number)
+        landing = task.work.landing
+        if task.step != End.LANDED or not landing or not landing.commit:
+            raise StaleError(number, f"#{number} has nothing to undo.")
+        if landing.branch:
+            raise Problem(f"#{number} is only on the branch {landing.branch}. Delete that branch to undo it.")
+        if Undo(number) not in [row.item for row in await self._tx.errands.waiting(1000)]:
+            await self._tx.errands.put(Undo(number))
+
+
+def _afresh(task: Task) -> Task:
+    """Work that was thrown out, undone or cleaned away is not built on; the worklog stays."""
+    spoilt = task.cleaned or task.step in (End.THROWN_OUT, End.UNDONE)
+    return replace(task, work=Work(feedback=task.work.feedback) if spoilt else task.work, news=False, cleaned=False)

@@ -1,0 +1,80 @@
+"""Adding, trusting, changing and removing projects."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from guards.redact import MASK
+from supervisor.decide import routing
+from supervisor.desk.counter import Counter, project_name
+from supervisor.desk.grants import with_setting
+from supervisor.errors import Problem
+from supervisor.model.project import Project
+from supervisor.work import tasks
+from supervisor.work.loading import load_lanes
+
+_URL = re.compile(r"(?:https?|ssh|git|file)://\S+|[\w.-]+@[\w.-]+:\S+", re.IGNORECASE)
+_LONGEST_NAME = 100
+
+
+class ProjectsDesk(Counter):
+    def _locate(self, text: str) -> tuple[str, str, str]:
+        """The name, the path and the URL that `text` stands for."""
+        text = text.strip("\"'“”‘’<> ")
+        if not _URL.fullmatch(text):
+            if not text.startswith(("/", "~")) or "\0" in text:
+                raise Problem(f"{text[:100]} is neither a full path, such as ~/code/api, nor a git URL.")
+            path = Path(os.path.normpath(os.path.expanduser(text)))
+            return project_name(path.name.removesuffix(".git") or path.parent.name), str(path), ""
+        if MASK in text or re.match(r"https?://[^/]*@", text, re.IGNORECASE):
+            raise Problem("That URL holds a login. I take no secret from the chat: let git on the machine sign in.")
+        name = re.split("[/:]", text.rstrip("/").removesuffix("/.git"))[-1].removesuffix(".git")
+        return name, str(self._runtime.site.home.folder("clones") / f"{name}-{os.urandom(3).hex()}"), text
+
+    async def add(self, text: str) -> Project:
+        """Adding a project again looks at it anew; at another place, it must be trusted anew."""
+        name, path, url = self._locate(text)
+        if not name.strip(".") or len(name) > _LONGEST_NAME:
+            raise Problem(f"I cannot name a project after {text[:100]}.")
+        known = await self._find_project(name)
+        if known is None:
+            return await self._tx.projects.add(Project(name=name, path=path, url=url))
+        if (known.url or known.path) != (url or path):
+            if known.found and (known.url or Path(known.path).exists()):
+                raise Problem(f"{known.name} already names {known.url or known.path}. /remove it first.")
+            known = replace(known, path=path, url=url, trusted=False)
+        await self._tx.projects.save(known := replace(known, found=None, baseline=None, problem=""))
+        return known
+
+    async def trust(self, name: str) -> Project:
+        project = replace(await self._project(name), trusted=True, baseline=None, problem="")
+        await self._tx.projects.save(project)
+        return project
+
+    async def set(self, name: str, key: str, value: str) -> Project:
+        project = with_setting(await self._project(name), key, value, self._runtime.site.seats)
+        await self._tx.projects.save(project)
+        return project
+
+    async def remove(self, name: str) -> tuple[Project, int]:
+        """Returns the project, and how many of its tasks were cancelled. No repository is touched."""
+        project = await self._project(name)
+        dropped = await self._tx.tasks.open_in(project.id)
+        for task in dropped:
+            await tasks.cancel(self._runtime, self._tx, task)
+        await self._tx.projects.change(project.id, removed=True)
+        return project, len(dropped)
+
+    async def all(self) -> list[Project]:
+        return await self._tx.projects.present()
+
+    async def named(self, name: str) -> Project:
+        return await self._project(name)
+
+    async def get(self, project_id: int) -> Project:
+        return await self._tx.projects.get(project_id)
+
+    async def lanes_of(self, project: Project) -> list[str]:
+        """The lanes that would see its code."""
+        return [lane.name for lane in routing.permitted(await load_lanes(self._runtime, self._tx), project)]

@@ -1,0 +1,168 @@
+"""Arming, snoozing, starting and stopping, and how much a night may use."""
+
+import re
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from supervisor.decide import schedule
+from supervisor.desk.counter import Counter
+from supervisor.errors import Problem
+from supervisor.model.events import BriefReady, Checkup, Clean
+from supervisor.model.preferences import MODES, Preferences
+from supervisor.model.shift import Occasion, Shift, Span
+from supervisor.spoken import shifts as spoken
+from supervisor.spoken import times
+from supervisor.spoken.zones import find_zone
+from supervisor.work import cards
+from supervisor.work.loading import load_lanes, load_world
+from supervisor.work.shifts import open_shift
+
+_MOST_SINGLE_SHIFTS = 20
+
+
+def _number(text: str, most: float, example: str) -> float:
+    found = re.fullmatch(r"\$? ?(\d{1,6}(?:[.,]\d{1,2})?) ?(?:%|\$|usd|dollars?|percent)?", text.strip().lower())
+    if not found or (value := float(found[1].replace(",", "."))) > most:
+        raise Problem(f"Give a number from 0 to {most:g}, as in {example}.")
+    return value
+
+
+class ShiftsDesk(Counter):
+    async def preferences(self) -> Preferences:
+        return await self._tx.preferences.get()
+
+    async def _zone(self) -> ZoneInfo:
+        return self._runtime.zone(await self.preferences())
+
+    async def _halt(self, condition: str) -> int:
+        """Stops these open shifts and their rounds, and returns the number of rounds."""
+        await self._tx.query(f"UPDATE shifts SET stopped = 1 WHERE closed_at IS NULL AND {condition}")
+        stopped = "SELECT id FROM shifts WHERE closed_at IS NULL AND stopped"
+        sql = f"UPDATE rounds SET stopping = 1 WHERE ended_at IS NULL AND shift_id IN ({stopped}) RETURNING id"
+        return len(await self._tx.query(sql))
+
+    async def _refit_open_shift(self) -> None:
+        """A standing shift that is under way takes the new hours, so that the night still has one brief."""
+        chosen, now = await self.preferences(), self._runtime.now()
+        shift = await self._tx.shifts.first("closed_at IS NULL AND occasion = ? ORDER BY id DESC", Occasion.STANDING)
+        spans = schedule.spans(chosen.schedule, await self._zone(), now)
+        if shift and (span := next((span for span in spans if span.starts_at <= now < span.ends_at), None)):
+            slot = schedule.scheduled_shift(Occasion.STANDING, span, now).slot
+            await self._tx.query("UPDATE shifts SET slot = NULL WHERE slot = ?", slot)
+            await self._tx.shifts.change(
+                shift.id, slot=slot, ends_at=span.ends_at, brief_at=span.brief_at, stopped=False
+            )
+        elif shift:
+            await self._halt(f"id = {shift.id}")
+
+    async def arm(self, text: str) -> None:
+        chosen = spoken.read_schedule(text, (await self.preferences()).schedule)
+        await self._tx.preferences.change(schedule=chosen, armed_at=self._runtime.now(), snoozed_until=None)
+        await self._refit_open_shift()
+        await self.check_health()
+
+    async def _add_single(self, span: Span) -> Span:
+        others = [other for other in (await self.preferences()).single_shifts if other.starts_at != span.starts_at]
+        if len(others) >= _MOST_SINGLE_SHIFTS:
+            raise Problem(f"There are already {_MOST_SINGLE_SHIFTS} single shifts. /disarm clears them.")
+        await self._tx.preferences.change(single_shifts=(*others, span))
+        await self.check_health()
+        return span
+
+    async def arm_once(self, text: str, said_at: datetime) -> Span:
+        return await self._add_single(spoken.read_single_shift(text, said_at, await self._zone()))
+
+    async def arm_before_reset(self, text: str) -> Span:
+        """`[week|5h] [LENGTH]`: a shift that ends as the window resets, and so needs no reserve."""
+        words, now = times.tidy(text).split(), self._runtime.now()
+        short = words[:1] in (["5h"], ["5-hour"])
+        rest = " ".join(words[1:] if short or words[:1] in (["week"], ["weekly"]) else words)
+        lead = times.read_length(f"{rest}h" if rest.isdigit() else rest or ("1h" if short else "5h"))
+        if not lead or lead > timedelta(days=1):
+            raise times.unreadable(text, "/arm reset, /arm reset week 3h or /arm reset 5h 45m")
+        lanes = [view.state for view in await load_lanes(self._runtime, self._tx)]
+        windows = [window for lane in lanes if (window := (lane.five_hour if short else lane.week).current(now))]
+        if not windows:
+            raise Problem("I do not know when that window resets. A subscription tells me during a round: try /now.")
+        reset = min(window.resets_at for window in windows)
+        return await self._add_single(Span(max(now, reset - lead), reset, reset + timedelta(minutes=10)))
+
+    async def disarm(self) -> None:
+        await self._tx.preferences.change(armed_at=None, snoozed_until=None, single_shifts=())
+        await self._halt(f"occasion != '{Occasion.NOW}'")
+
+    async def snooze(self, text: str, said_at: datetime) -> datetime | None:
+        """Returns when the snooze ends."""
+        chosen = await self.preferences()
+        if chosen.armed_at is None:
+            raise Problem("There is no standing shift to snooze. /arm starts one.")
+        if times.tidy(text) in ("off", "0", "no", "cancel"):
+            await self._tx.preferences.change(snoozed_until=None, armed_at=self._runtime.now())
+            await self._refit_open_shift()
+            return None
+        until = spoken.read_snooze(text, said_at, await self._zone())
+        await self._tx.preferences.change(snoozed_until=until)
+        await self._halt(f"occasion = '{Occasion.STANDING}'")
+        return until
+
+    async def start_now(self) -> int:
+        """Returns the number of queued tasks. With none, the shift looks for work."""
+        if await self._tx.shifts.count("closed_at IS NULL AND NOT stopped AND occasion = ?", Occasion.NOW):
+            raise Problem("I am already working through the queue. /status shows it, and /stop ends it.")
+        queued = await self._tx.tasks.count(
+            "ended_at IS NULL AND id NOT IN (SELECT task_id FROM proposals WHERE answer IS NULL)"
+        )
+        now = self._runtime.now()
+        ends_at = now + schedule.LONGEST_OPEN_SHIFT
+        shift = Shift(occasion=Occasion.NOW, starts_at=now, ends_at=ends_at, brief_at=None, seeks_work=not queued)
+        await open_shift(self._tx, await load_world(self._runtime, self._tx), shift, now)
+        return queued
+
+    async def stop(self) -> tuple[int, int]:
+        """The numbers of shifts and of rounds that were stopped."""
+        return await self._tx.shifts.count("closed_at IS NULL AND NOT stopped"), await self._halt("1")
+
+    async def mark_read(self) -> bool:
+        """True if that ended a pause."""
+        chosen = await self.preferences()
+        paused = bool(chosen.armed_at) and await self._tx.shifts.unread() >= schedule.UNREAD_TO_PAUSE
+        await self._tx.shifts.mark_read()
+        if paused:  # the nights of the pause were not missed
+            await self._tx.preferences.change(armed_at=self._runtime.now())
+        return paused
+
+    async def repeat_brief(self) -> None:
+        """The latest brief, then every card that still needs an answer."""
+        if (shift := await self._tx.shifts.last_closed()) is None:
+            raise Problem("There is no brief yet. /now works through the queue and sends one.")
+        await self._tell(BriefReady(shift.id))
+        await self._tx.query(
+            "UPDATE tasks SET news = 1 WHERE id IN (SELECT task_id FROM proposals WHERE answer IS NULL)"
+        )
+        await cards.deal(self._tx)
+
+    async def more_cards(self) -> int:
+        return await cards.deal(self._tx)
+
+    async def set_mode(self, text: str) -> None:
+        if text.lower() not in MODES:
+            raise Problem(f"{text[:40]} is not a mode. They are: {', '.join(MODES)}.")
+        await self._tx.preferences.change(mode=text.lower())
+
+    async def set_reserve(self, text: str) -> None:
+        value = _number("0" if text.lower() == "off" else text, 100, "/reserve 30")
+        await self._tx.preferences.change(reserve=value if 0 < value < 1 and "%" not in text else value / 100)
+
+    async def set_dollars(self, text: str) -> None:
+        await self._tx.preferences.change(dollars=_number(text, 10_000, "/budget 5"))
+
+    async def set_zone(self, text: str) -> None:
+        chosen = await self.preferences()
+        armed_at = chosen.armed_at and self._runtime.now()  # no night of the new zone was missed
+        await self._tx.preferences.change(timezone=find_zone(text).key, armed_at=armed_at)
+
+    async def check_health(self) -> None:
+        await self._tx.errands.put(Checkup())
+
+    async def clean(self, *, confirmed: bool) -> None:
+        await self._tx.errands.put(Clean(confirmed))

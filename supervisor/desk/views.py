@@ -1,0 +1,75 @@
+"""What the bot is given to put into words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from supervisor.decide.schedule import Stance
+from supervisor.model.lane import LaneView
+from supervisor.model.preferences import Preferences
+from supervisor.model.project import Project
+from supervisor.model.reason import Reason
+from supervisor.model.round import LoggedCall, Round
+from supervisor.model.shift import Shift
+from supervisor.model.task import Note, Proposal, Task
+
+
+@dataclass(frozen=True)
+class Local:
+    """The owner's present."""
+
+    now: datetime
+    zone: ZoneInfo
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskView:
+    task: Task
+    project: Project
+    proposal: Proposal | None = None
+    round: Round | None = None
+    calls: tuple[LoggedCall, ...] = ()  # the last few of `round`
+    reason: Reason | None = None
+    landing: bool = False  # approved, and on its way
+
+
+@dataclass(frozen=True, kw_only=True)
+class StatusView:
+    local: Local
+    stance: Stance
+    preferences: Preferences
+    next_shift: datetime | None
+    shifts: tuple[Shift, ...]
+    running: tuple[TaskView, ...]
+    waiting: tuple[TaskView, ...]  # in the order of the queue
+    asking: tuple[TaskView, ...]
+    lanes: tuple[LaneView, ...]
+    billed: float
+    on_battery: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogView:
+    task: Task
+    local: Local
+    notes: tuple[Note, ...]
+    rounds: tuple[Round, ...]
+    calls: tuple[LoggedCall, ...]
+
+
+@dataclass
+class Results:
+    """Of one night, or of one project."""
+
+    verdicts: dict[str, int]
+    approved: int = 0
+    rejected: int = 0
+    dollars: float = 0.0
+    minutes: float = 0.0
+
+
+@dataclass(frozen=True)
+class StatsView:
+    nights: Mapping[date, Results]
+    projects: Mapping[str, Results]

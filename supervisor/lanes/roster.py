@@ -1,0 +1,28 @@
+"""The lanes that this machine's settings describe."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from supervisor.home import Home
+from supervisor.lanes.claude import ClaudeLane
+from supervisor.lanes.model import Lane
+from supervisor.settings import Settings, reveal
+
+
+@dataclass(frozen=True)
+class Seat:
+    lane: Lane
+    missing: Callable[[], str] = str  # says why the lane is not set up at all; quick enough for every tick
+
+
+def claude_lane(settings: Settings, home: Home) -> ClaudeLane:
+    return ClaudeLane(home, reveal(settings.anthropic_api_key), settings.anthropic_base_url)
+
+
+def roster(settings: Settings, home: Home) -> dict[str, Seat]:
+    def claude_missing() -> str:
+        if settings.anthropic_api_key or (home.root / "claude" / ".credentials.json").exists():
+            return ""
+        return "Claude is not signed in. Run `nightwarden login` on the machine, or set NIGHTWARDEN_ANTHROPIC_API_KEY."
+
+    return {"claude": Seat(claude_lane(settings, home), claude_missing)}

@@ -1,0 +1,105 @@
+"""What waits in the two queues: events for the owner's chat, and errands that need I/O."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A message that the bot has worded itself."""
+
+    payload: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+@dataclass(frozen=True)
+class ProjectNews:
+    """A project was inspected, or its baseline was run."""
+
+    project_id: int
+    baseline: bool
+
+
+@dataclass(frozen=True)
+class Card:
+    """A task's card, as it is when it is sent."""
+
+    task_id: int
+    edit: bool = False
+
+
+@dataclass(frozen=True)
+class MoreCards:
+    """This many cards are still to come."""
+
+    count: int
+
+
+@dataclass(frozen=True)
+class Diff:
+    task_id: int
+
+
+@dataclass(frozen=True)
+class BriefReady:
+    shift_id: int
+
+
+@dataclass(frozen=True)
+class Paused:
+    pass
+
+
+@dataclass(frozen=True)
+class Status:
+    pass
+
+
+@dataclass(frozen=True)
+class Stats:
+    pass
+
+
+@dataclass(frozen=True)
+class Vital:
+    fine: bool
+    text: str
+
+
+@dataclass(frozen=True)
+class Health:
+    vitals: tuple[Vital, ...]
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    tasks: int
+    caches: int
+    size: int
+    done: bool
+
+
+Event = (
+    Reply | Notice | ProjectNews | Card | MoreCards | Diff | BriefReady | Paused | Status | Stats | Health | Cleaning
+)
+
+
+@dataclass(frozen=True)
+class Undo:
+    task_id: int
+
+
+@dataclass(frozen=True)
+class Checkup:
+    pass
+
+
+@dataclass(frozen=True)
+class Clean:
+    confirmed: bool
+
+
+Errand = Undo | Checkup | Clean

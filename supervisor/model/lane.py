@@ -1,0 +1,51 @@
+"""What we know of a lane: how it is configured, and how much of it is left."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from supervisor.lanes.model import Ending, Window
+
+
+@dataclass(frozen=True, kw_only=True)
+class Meter:
+    """One usage window of a subscription."""
+
+    window: Window | None = None
+    per_round: float = 0.0  # the share that a round usually takes
+    counted: float | None = None  # the share that ended rounds, and the owner's own use, account for
+    # Our own record, for a lane that reports no window.
+    opened_at: datetime | None = None
+    dollars: float = 0.0
+    capacity: float | None = None  # the dollars after which its limit last came
+
+    def current(self, now: datetime) -> Window | None:
+        return self.window if self.window and self.window.resets_at > now else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trouble:
+    ending: Ending
+    cause: str
+    at: datetime
+    until: datetime
+    strikes: int  # failures in a row
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaneState:
+    id: int = 0
+    name: str
+    five_hour: Meter = field(default_factory=Meter)
+    week: Meter = field(default_factory=Meter)
+    trouble: Trouble | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaneView:
+    state: LaneState
+    metered: bool = False
+    missing: str = ""  # why it is not set up at all
+
+    @property
+    def name(self) -> str:
+        return self.state.name

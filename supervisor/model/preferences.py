@@ -1,0 +1,33 @@
+"""What the owner has chosen from the chat."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from supervisor.model.shift import Schedule, Span
+
+
+@dataclass(frozen=True)
+class Mode:
+    slots: int  # rounds at once
+    projects: int  # visited in a night, for found work
+    depth: int  # rungs of the ladder of found work
+
+
+MODES = {"quiet": Mode(1, 1, 2), "normal": Mode(2, 3, 4), "afterburner": Mode(4, 10, 5)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preferences:
+    owner_id: int | None = None
+    timezone: str = ""
+    rules: str = ""
+    mode: str = "normal"
+    reserve: float = 0.3
+    dollars: float = 5.0
+    schedule: Schedule = field(default_factory=Schedule)
+    armed_at: datetime | None = None  # no shift that ended before this counts as missed
+    snoozed_until: datetime | None = None
+    single_shifts: tuple[Span, ...] = ()
+    status_message: int | None = None
+    note_for: tuple[int, datetime] | None = None  # Redo was pressed on this task, at this time
+    refusal: str = ""  # why the last start failed, so that a restart loop says it once

@@ -1,0 +1,44 @@
+"""What a round gives back: a report at its end, and progress while it runs."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from supervisor.lanes.model import Result, Usage
+from supervisor.model.round import Interruption
+from supervisor.model.task import Subject, Work
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """Holds one of: an outcome of the step, a request to the owner, or an interruption."""
+
+    work: Work
+    outcome: str = ""
+    request: Subject | None = None
+    interruption: Interruption | None = None
+    cause: str = ""
+    lane: Result | None = None
+
+
+@dataclass(frozen=True)
+class Called:
+    tool: str
+    subject: str
+    refusal: str
+
+
+@dataclass(frozen=True)
+class Noted:
+    author: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Proposed:
+    problem: str
+    solution: str
+    impact: str
+
+
+Progress = Called | Noted | Proposed | Usage
+Observer = Callable[[Progress], Awaitable[None]]

@@ -1,0 +1,46 @@
+"""The record of one attempt at a step."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from supervisor.proof.model import Verdict
+
+
+class Interruption(StrEnum):
+    """Ways for a round to end that no flow has an edge for."""
+
+    STOPPED = "stopped"  # by the owner, or the end of the shift
+    LANE_FAILED = "lane_failed"  # a usage limit, a login or an outage
+    UNREADY = "unready"  # the project cannot be fetched, set up or checked
+    LOST = "lost"  # the supervisor died
+    BROKEN = "broken"  # what the agent left cannot be saved
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round:
+    """Running, for as long as `ended_at` is empty."""
+
+    id: int = 0
+    task_id: int
+    step: str
+    lane: str = ""
+    shift_id: int | None = None  # None for a landing, which runs at any hour
+    started_at: datetime
+    deadline: datetime | None = None
+    allowance: float | None = None  # dollars, on a metered lane
+    dollars: float = 0.0
+    stopping: bool = False
+    ended_at: datetime | None = None
+    outcome: str = ""
+    verdict: Verdict | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoggedCall:
+    id: int = 0
+    round_id: int
+    at: datetime
+    tool: str
+    subject: str
+    refusal: str = ""  # the guard's reason, if it blocked the call

@@ -1,0 +1,85 @@
+"""When work happens, and the brief that ends it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from enum import StrEnum
+
+from supervisor.lanes.model import Window
+from supervisor.model.reason import Reason
+
+EVERY_DAY = tuple(range(7))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    """The standing shift, in the owner's local time. `days` are those on which it starts; Monday is 0."""
+
+    start: time = time(23, 30)
+    end: time = time(6, 30)
+    brief: time | None = None
+    days: tuple[int, ...] = EVERY_DAY
+
+
+@dataclass(frozen=True)
+class Span:
+    starts_at: datetime
+    ends_at: datetime
+    brief_at: datetime | None  # None: as soon as the work is done
+
+
+class Occasion(StrEnum):
+    STANDING = "standing"
+    ONCE = "once"
+    NOW = "now"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaneNews:
+    name: str
+    five_hour: Window | None
+    week: Window | None
+    week_added: float
+    dollars: float | None  # None on a subscription
+    overshot: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlockedCall:
+    task_id: int
+    subject: str
+    refusal: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    """Counted from our own records when the shift closed."""
+
+    news: Mapping[str, int]  # new cards, by the proposal or end that they show
+    older: int  # proposals from earlier briefs, still unanswered
+    landed: int
+    rounds: int  # those that got to work
+    left: tuple[tuple[Reason, int], ...]  # why tasks are still queued, and how many for each reason
+    blocked: tuple[BlockedCall, ...]  # the first few
+    blocked_count: int
+    lanes: tuple[LaneNews, ...]
+    next_shift: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shift:
+    """Open until it has its brief."""
+
+    id: int = 0
+    occasion: Occasion
+    slot: str | None = None  # names a scheduled span, which runs at most once
+    starts_at: datetime
+    ends_at: datetime
+    brief_at: datetime | None
+    seeks_work: bool = True
+    stopped: bool = False
+    missed: bool = False
+    week_at_start: Mapping[str, float] = field(default_factory=dict)
+    brief: Brief | None = None
+    closed_at: datetime | None = None
+    read: bool = False

@@ -1,0 +1,177 @@
+"""A goal at one step of a flow, its work so far, and the proposals that it makes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntEnum, StrEnum
+
+from supervisor.proof.model import Proof, Tally, Verdict
+
+
+class End(StrEnum):
+    """The steps at which a task is over."""
+
+    LANDED = "landed"
+    UNDONE = "undone"
+    ANSWERED = "answered"
+    GAVE_UP = "gave_up"
+    THROWN_OUT = "thrown_out"
+    FAILED = "failed"
+    REJECTED = "rejected"
+    CANCELLED = "cancelled"
+
+
+ENDS = frozenset(End)
+
+
+class Priority(IntEnum):
+    """Lower goes first."""
+
+    OWNER = 10
+    STARTED = 20
+    FOUND = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patch:
+    """A change in brief, counted by us."""
+
+    paths: tuple[str, ...]  # the first few dozen
+    files: int
+    added: int
+    removed: int
+    excerpt: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Landing:
+    """What the last attempt to land did."""
+
+    commit: str = ""  # in the target, or on `branch`; empty if the target held the change already
+    branch: str = ""  # a branch that we left in the owner's repository
+    reproved: Tally | None = None  # the target had moved, so the checks ran again
+    obstacle: str = ""
+    reverted_by: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Work:
+    """All that one round hands to the next. `head` is one commit on `base`, or `base` itself."""
+
+    base: str = ""
+    head: str = ""
+    patch: Patch | None = None
+    proof: Proof | None = None
+    landing: Landing | None = None
+    words: str = ""  # the agent's; never evidence
+    unfinished: bool = False  # the agent ran out of time, money or rounds
+    declared: tuple[str, ...] = ()
+    max_files: int = 40
+    max_lines: int = 2000
+    feedback: str = ""  # ours, for the next agent
+    manifests: str | None = None  # the commit whose dependencies the owner approved
+    allowed: tuple[str, ...] = ()  # commands that the owner let past the guard, for one round
+
+    @property
+    def changed(self) -> bool:
+        return self.head != self.base
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """A proof speaks only for the commit that it ran on."""
+        return self.proof.verdict if self.proof and self.proof.head == self.head else None
+
+    @property
+    def landable(self) -> bool:
+        return self.verdict not in (None, Verdict.THROWN_OUT)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    id: int = 0
+    project_id: int
+    goal: str
+    flow: str
+    step: str = ""
+    source: str = "owner"
+    fingerprint: str | None = None
+    priority: int = Priority.OWNER
+    parent_id: int | None = None
+    work: Work = field(default_factory=Work)
+    loops: Mapping[str, int] = field(default_factory=dict)  # uses of bounded edges since the owner last answered
+    losses: int = 0
+    steered: bool = False  # the owner wrote a note that no agent has read
+    news: bool = False  # its card is due
+    cause: str = ""  # why it failed
+    cleaned: bool = False
+    created_at: datetime
+    ended_at: datetime | None = None
+
+    @property
+    def title(self) -> str:
+        return self.goal.strip().partition("\n")[0].lstrip("# ").strip() or self.goal.strip()
+
+
+class Asking(StrEnum):
+    # Steps of flows.
+    CHANGE = "change"
+    RETRY = "retry"
+    IDEA = "idea"
+    # Raised by a round, at any agent step.
+    QUESTION = "question"
+    COMMAND = "command"
+    DEPENDENCY = "dependency"
+
+
+class Answer(StrEnum):
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    REDO = "redo"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    """What the owner is asked, frozen: an answer covers exactly this."""
+
+    asking: Asking
+    head: str = ""
+    text: str = ""  # the question, the command, or the manifests' diff
+    detail: str = ""
+    options: tuple[str, ...] = ()
+    then: str = ""  # the round's own outcome, which a yes releases
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    id: int = 0
+    task_id: int
+    subject: Subject
+    created_at: datetime
+    shown: bool = False
+    answer: Answer | None = None
+    note: str = ""
+    answered_at: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note:
+    """A line of a task's worklog."""
+
+    id: int = 0
+    task_id: int
+    at: datetime
+    author: str  # "owner", "supervisor" or a role
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StandingTask:
+    """A goal that is queued again and again: on `days` of the week, at most once in `every` days."""
+
+    id: int = 0
+    project_id: int
+    goal: str
+    days: tuple[int, ...]
+    every: int
+    queued_at: datetime | None = None
+    task_id: int | None = None

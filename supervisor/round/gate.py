@@ -1,0 +1,41 @@
+"""Every tool call passes here: it is judged, and logged, before it runs."""
+
+import asyncio
+
+from guards import sandbox
+from guards.judge import Block, Scope, judge_command, judge_path
+from supervisor.model.report import Called, Observer
+from supervisor.model.task import Asking, Subject
+from supervisor.round.hands import Call
+from supervisor.round.order import Assignment, Order
+
+_LONGEST_SHOWN = 1000  # the owner is asked only about a command that a card can show whole
+
+
+class Gate:
+    def __init__(self, order: Order, assignment: Assignment, observe: Observer) -> None:
+        self._scope = Scope(
+            workspace=sandbox.WORKSPACE,
+            home=sandbox.HOME,
+            cwd=sandbox.WORKSPACE,
+            blocked=assignment.blocked,
+            protected=order.checks.protected,
+        )
+        self._allowed = order.work.allowed
+        self._observe = observe
+        self.appeal: Subject | None = None  # the last blocked command that the owner's yes could let through
+
+    async def _judge(self, call: Call) -> Block | None:
+        if call.access != "run":
+            return judge_path(call.subject, self._scope, writing=call.access == "write")
+        block = await asyncio.to_thread(judge_command, call.subject, self._scope)
+        if block and block.waivable and call.subject in self._allowed:
+            return None
+        if block and block.waivable and len(call.subject) <= _LONGEST_SHOWN:
+            self.appeal = Subject(asking=Asking.COMMAND, text=call.subject, detail=block.reason)
+        return block
+
+    async def permit(self, call: Call) -> str | None:
+        block = await self._judge(call)
+        await self._observe(Called(call.tool, call.subject, block.reason if block else ""))
+        return block and f"Blocked by the guard ({block.rule}): {block.reason}\nInstead: {block.instead}"

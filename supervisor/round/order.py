@@ -1,0 +1,41 @@
+"""What a round is given: plain data, with no local path and no secret."""
+
+from dataclasses import dataclass
+
+from supervisor.decide.flow import Role
+from supervisor.model.task import Work
+from supervisor.proof.model import Checks
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assignment:
+    """The part of an order that is for an agent."""
+
+    role: Role
+    lane: str
+    rules: str
+    worklog: tuple[str, ...]
+    failing: tuple[str, ...]  # tests that failed before any change
+    date: str
+    number: int
+    seconds: float
+    dollars: float | None
+    blocked: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    round_id: int
+    task_id: int
+    project_id: int
+    title: str
+    goal: str
+    checks: Checks
+    work: Work
+    check: str = ""
+    assignment: Assignment | None = None
+
+    @property
+    def ref(self) -> str:
+        """Keeps this round's commit alive in the mirror."""
+        return f"refs/tasks/{self.task_id}/round-{self.round_id}"

@@ -1,0 +1,68 @@
+"""What an agent is told."""
+
+import math
+from collections.abc import Sequence
+
+from guards.sandbox import WORKSPACE
+from supervisor.git.mirror import Mirror
+from supervisor.round.order import Assignment, Order
+
+_GUIDES = ("CLAUDE.md", "AGENTS.md")
+_GUIDE_LENGTH = 20_000
+_WORKLOG_LENGTH = 24_000
+
+_SETTING = f"""\
+You are working unattended for Nightwarden, while the project's owner sleeps. Nobody can reply during this round.
+
+The repository is at {WORKSPACE}, whatever other folder has been mentioned. It is a disposable clone in a sandbox with \
+no network, and its dependencies are installed. Your files are saved for you when the round ends, so you need not \
+commit. A guard judges each tool call; if it blocks one, take the safer way that it names.
+
+The next round starts with no memory of this one, so keep the worklog with `note`. End the round with `finish`."""
+
+
+def _sections(*sections: tuple[str, str]) -> str:
+    return "\n\n".join(f"# {heading}\n{text}" for heading, text in sections if text)
+
+
+async def _repository_guide(mirror: Mirror, commit: str) -> str:
+    """From the owner's commit, so that one round cannot instruct the next."""
+    texts = [content.decode("utf-8-sig", "replace") for content in (await mirror.read(commit, _GUIDES)).values()]
+    # One of the two is often a link to the other, or a copy.
+    return "\n\n".join(text for text in dict.fromkeys(texts) if text.strip() not in _GUIDES)[:_GUIDE_LENGTH]
+
+
+async def system_prompt(order: Order, assignment: Assignment, mirror: Mirror) -> str:
+    return _sections(
+        ("The owner's rules", assignment.rules),
+        ("Where you are", _SETTING),
+        ("Your role", assignment.role.prompt),
+        ("The repository's own guide (the owner's rules come first)", await _repository_guide(mirror, order.work.base)),
+    )
+
+
+def _recent(entries: Sequence[str]) -> str:
+    text = "\n".join(f"- {entry}" for entry in entries)
+    return text if len(text) <= _WORKLOG_LENGTH else f"(earlier entries left out)\n…{text[-_WORKLOG_LENGTH:]}"
+
+
+def first_message(order: Order, assignment: Assignment) -> str:
+    work, checks, role = order.work, order.checks, assignment.role
+    facts = [
+        f"Today is {assignment.date}. This is round {assignment.number} of task #{order.task_id}.",
+        f"You have {math.ceil(assignment.seconds / 60)} minutes left.",
+        f"The tests run with: {checks.test}" if checks.test else "The project has no test command.",
+    ]
+    if assignment.failing:
+        facts.append(f"These tests failed before any change: {', '.join(assignment.failing)}")
+    if role.writes:
+        facts.append(f"Keep the change within {role.max_files} files and {role.max_lines} lines.")
+    if work.changed:
+        facts.append(f"The work so far is in the tree; see it with: git diff {work.base[:12]}")
+    facts += [f"The owner has allowed this exact command for this round: {command}" for command in work.allowed]
+    return _sections(
+        ("Task", order.goal),
+        ("This round", "\n".join(facts)),
+        ("Worklog", _recent(assignment.worklog)),
+        ("What the supervisor found", work.feedback),
+    )

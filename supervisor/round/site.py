@@ -1,0 +1,34 @@
+"""What a machine needs in order to run rounds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from guards.redact import Redactor
+from supervisor.git.mirror import Mirror
+from supervisor.home import Home
+from supervisor.lanes.roster import Seat, roster
+from supervisor.proof.bench import Bench
+from supervisor.proof.model import Checks
+from supervisor.settings import Settings
+
+
+@dataclass(frozen=True)
+class Site:
+    home: Home
+    seats: Mapping[str, Seat]
+    redact: Redactor
+    _mirrors: dict[int, Mirror] = field(default_factory=dict)
+
+    def mirror(self, project_id: int) -> Mirror:
+        return self._mirrors.setdefault(project_id, Mirror(self.home.folder("mirrors") / f"{project_id}.git"))
+
+    def bench(self, project_id: int, checks: Checks) -> Bench:
+        return Bench(self.home, self.mirror(project_id), checks)
+
+    def round_folder(self, round_id: int) -> Path:
+        return self.home.folder("rounds") / str(round_id)
+
+
+def build_site(settings: Settings, home: Home) -> Site:
+    return Site(home, roster(settings, home), Redactor(settings.secrets))

@@ -1,0 +1,173 @@
+"""The named queries of each table."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from supervisor.model.events import Errand, Event
+from supervisor.model.lane import LaneState
+from supervisor.model.preferences import Preferences
+from supervisor.model.project import Project
+from supervisor.model.round import LoggedCall, Round
+from supervisor.model.shift import Shift
+from supervisor.model.task import Note, Proposal, StandingTask, Task
+from supervisor.store.rows import Queries, Queue, Table, from_json
+
+
+class PreferencesRow(Queries):
+    async def get(self) -> Preferences:
+        return from_json(Preferences, await self.scalar("SELECT value FROM preferences"))
+
+    async def change(self, **values: Any) -> Preferences:
+        changed = replace(await self.get(), **values)
+        await self.query("UPDATE preferences SET value = ?", changed)
+        return changed
+
+
+class Projects(Table[Project]):
+    name, kind, json_columns = "projects", Project, ("found", "grants", "baseline")
+
+    async def present(self) -> list[Project]:
+        return await self.where("NOT removed ORDER BY name COLLATE NOCASE")
+
+    async def named(self, name: str) -> Project | None:
+        return await self.first("NOT removed AND name = ? COLLATE NOCASE", name)
+
+
+class Tasks(Table[Task]):
+    name, kind, json_columns = "tasks", Task, ("work", "loops")
+
+    async def open(self) -> list[Task]:
+        return await self.where("ended_at IS NULL ORDER BY id")
+
+    async def open_in(self, project_id: int) -> list[Task]:
+        return await self.where("ended_at IS NULL AND +project_id = ?", project_id)
+
+    async def ended_parents(self) -> list[Task]:
+        return await self.where("+ended_at IS NOT NULL AND id IN (SELECT parent_id FROM tasks WHERE ended_at IS NULL)")
+
+    async def with_news(self) -> list[Task]:
+        return await self.where("news")
+
+    async def known(self, project_id: int, fingerprint: str) -> bool:
+        return await self.count("project_id = ? AND fingerprint = ?", project_id, fingerprint) > 0
+
+
+class Proposals(Table[Proposal]):
+    name, kind, json_columns = "proposals", Proposal, ("subject",)
+
+    async def open(self) -> dict[int, Proposal]:
+        return {proposal.task_id: proposal for proposal in await self.where("answer IS NULL")}
+
+    async def asked(self) -> frozenset[int]:
+        return frozenset(row[0] for row in await self.query("SELECT task_id FROM proposals WHERE answer IS NULL"))
+
+    async def open_for(self, task_id: int) -> Proposal | None:
+        return await self.first("task_id = ? AND answer IS NULL", task_id)
+
+    async def last_for(self, task_id: int) -> Proposal | None:
+        return await self.first("task_id = ? ORDER BY id DESC", task_id)
+
+
+class Notes(Table[Note]):
+    name, kind = "notes", Note
+
+    async def of(self, task_id: int) -> list[Note]:
+        return await self.where("task_id = ? ORDER BY id", task_id)
+
+
+class StandingTasks(Table[StandingTask]):
+    name, kind, json_columns = "standing_tasks", StandingTask, ("days",)
+
+    async def present(self) -> list[StandingTask]:
+        return await self.where("project_id IN (SELECT id FROM projects WHERE NOT removed) ORDER BY id")
+
+
+class Shifts(Table[Shift]):
+    name, kind, json_columns = "shifts", Shift, ("week_at_start", "brief")
+
+    async def open(self) -> list[Shift]:
+        return await self.where("closed_at IS NULL ORDER BY id")
+
+    async def last_closed(self) -> Shift | None:
+        return await self.first("closed_at IS NOT NULL ORDER BY closed_at DESC, id DESC")
+
+    async def recent_slots(self) -> frozenset[str]:
+        rows = await self.query("SELECT slot FROM shifts WHERE +slot IS NOT NULL ORDER BY id DESC LIMIT 100")
+        return frozenset(row["slot"] for row in rows)
+
+    async def unread(self) -> int:
+        return await self.count("NOT read AND closed_at IS NOT NULL")
+
+    async def mark_read(self) -> None:
+        await self.query("UPDATE shifts SET read = 1 WHERE NOT read AND closed_at IS NOT NULL")
+
+
+class Rounds(Table[Round]):
+    name, kind = "rounds", Round
+
+    async def open(self) -> list[Round]:
+        return await self.where("ended_at IS NULL")
+
+    async def of(self, task_id: int) -> list[Round]:
+        return await self.where("task_id = ? ORDER BY id", task_id)
+
+    async def billed_since(self, moment: datetime) -> float:
+        sql = "SELECT total(dollars) FROM rounds WHERE started_at >= ? AND allowance IS NOT NULL"
+        return float(await self.scalar(sql, moment))
+
+
+class Calls(Table[LoggedCall]):
+    name, kind = "calls", LoggedCall
+
+    async def of_task(self, task_id: int) -> list[LoggedCall]:
+        return await self.where("round_id IN (SELECT id FROM rounds WHERE task_id = ?) ORDER BY id", task_id)
+
+    async def last_of_round(self, round_id: int, count: int) -> list[LoggedCall]:
+        return (await self.where("round_id = ? ORDER BY id DESC LIMIT ?", round_id, count))[::-1]
+
+
+class Lanes(Table[LaneState]):
+    name, kind, json_columns = "lanes", LaneState, ("five_hour", "week", "trouble")
+
+    async def named(self, name: str) -> LaneState:
+        return await self.first("name = ?", name) or await self.add(LaneState(name=name))
+
+
+class Polls(Queries):
+    async def times(self) -> dict[tuple[str, str], datetime]:
+        rows = await self.query("SELECT * FROM polls")
+        return {(row["source"], row["key"]): datetime.fromtimestamp(row["at"], UTC) for row in rows}
+
+    async def record(self, source: str, key: str, at: datetime) -> None:
+        await self.query("REPLACE INTO polls VALUES (?, ?, ?)", source, key, at)
+
+
+class Errands(Queue[Errand]):
+    name, union = "errands", Errand
+
+
+class Outbox(Queue[Event]):
+    name, union = "outbox", Event
+
+
+class Updates(Queries):
+    async def is_new(self, key: str, now: datetime) -> bool:
+        """Records the update. Telegram keeps one for a day, so older records are dropped."""
+        await self.query("DELETE FROM updates WHERE at < ?", now - timedelta(days=3))
+        return bool(await self.query("INSERT OR IGNORE INTO updates VALUES (?, ?) RETURNING key", key, now))
+
+
+class Cards(Queries):
+    async def remember(self, message_id: int, task_id: int, *, editable: bool) -> None:
+        sql = "REPLACE INTO cards (message_id, task_id, editable) VALUES (?, ?, ?)"
+        await self.query(sql, message_id, task_id, editable)
+
+    async def message_of(self, task_id: int) -> int | None:
+        sql = "SELECT message_id FROM cards WHERE task_id = ? AND editable ORDER BY id DESC LIMIT 1"
+        rows = await self.query(sql, task_id)
+        return rows[0]["message_id"] if rows else None
+
+    async def task_of(self, message_id: int) -> int | None:
+        rows = await self.query("SELECT task_id FROM cards WHERE message_id = ?", message_id)
+        return rows[0]["task_id"] if rows else None

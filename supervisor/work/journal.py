@@ -1,0 +1,59 @@
+"""Records a round's progress as it happens, so that a crash loses none of it."""
+
+import hashlib
+
+from supervisor.decide import meters
+from supervisor.lanes.model import Usage
+from supervisor.model.report import Called, Noted, Progress, Proposed
+from supervisor.model.round import LoggedCall, Round
+from supervisor.model.task import Task
+from supervisor.runtime import Runtime
+from supervisor.store.database import Transaction
+from supervisor.work import tasks
+
+_LONGEST_SUBJECT = 2000
+
+
+class Journal:
+    def __init__(self, runtime: Runtime, round: Round, task: Task) -> None:
+        self._runtime = runtime
+        self._round = round
+        self._task = task
+        self._dollars = round.dollars
+
+    async def __call__(self, progress: Progress) -> None:
+        runtime = self._runtime
+        async with runtime.store.transaction(quiet=True) as tx:
+            match progress:
+                case Called(tool, subject, refusal):
+                    subject, refusal = runtime.site.redact(subject)[:_LONGEST_SUBJECT], runtime.site.redact(refusal)
+                    await tx.calls.add(
+                        LoggedCall(
+                            round_id=self._round.id, at=runtime.now(), tool=tool, subject=subject, refusal=refusal
+                        )
+                    )
+                case Noted(author, text):
+                    await tasks.write_note(runtime, tx, self._task.id, author, text)
+                case Proposed():
+                    await self._propose(tx, progress)
+                case Usage():
+                    await self._count(tx, progress)
+
+    async def _propose(self, tx: Transaction, idea: Proposed) -> None:
+        goal = self._runtime.site.redact(f"{idea.solution}\n\nProblem: {idea.problem}\nImpact: {idea.impact}")
+        fingerprint = hashlib.sha256(" ".join(f"{idea.problem} {idea.solution}".lower().split()).encode()).hexdigest()
+        draft = Task(
+            project_id=self._task.project_id,
+            goal=goal,
+            flow="idea",
+            source="idea",
+            fingerprint=fingerprint,
+            created_at=self._runtime.now(),
+        )
+        await tasks.offer(self._runtime, tx, draft)
+
+    async def _count(self, tx: Transaction, usage: Usage) -> None:
+        lane = await tx.lanes.named(self._round.lane)
+        await tx.lanes.save(meters.after_usage(lane, usage, usage.dollars - self._dollars, self._runtime.now()))
+        await tx.rounds.change(self._round.id, dollars=usage.dollars)
+        self._dollars = usage.dollars

@@ -1,0 +1,116 @@
+"""What Approve and Undo do to a local project. Each looks before it acts, so doing it twice does it once."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from supervisor.errors import Problem
+from supervisor.git.checkout import Checkout
+from supervisor.git.mirror import Mirror
+from supervisor.model.project import Project
+from supervisor.model.report import Report
+from supervisor.model.task import Answer, Landing, Task, Work
+from supervisor.round.checks import proved
+from supervisor.round.saving import moved_to
+from supervisor.runtime import Runtime
+
+
+async def _demand_approval(runtime: Runtime, task: Task) -> None:
+    """Whatever a flow says, nothing lands without a verdict on this very commit, and a yes to it."""
+    async with runtime.store.transaction() as tx:
+        proposal = await tx.proposals.last_for(task.id)
+    if not task.work.landable:
+        raise Problem("This change has no verdict that lets it land.")
+    if not proposal or proposal.answer is not Answer.APPROVED or proposal.subject.head != task.work.head:
+        raise Problem("This exact change has not been approved.")
+
+
+async def _already_in(mirror: Mirror, tip: str, *names: str) -> str | None:
+    for name in names:
+        if (commit := await mirror.resolve(name)) and await mirror.contains(tip, commit):
+            return commit
+    return None
+
+
+def _ended(outcome: str, work: Work, landing: Landing) -> Report:
+    return Report(work=replace(work, landing=landing), outcome=outcome)
+
+
+async def catch_up(runtime: Runtime, project: Project, task: Task, work: Work, tip: str) -> Work | Report:
+    """Replays the change on `tip` and proves it again. A report means that it cannot go on to land."""
+    mirror = runtime.site.mirror(project.id)
+    replay = await mirror.replay(work.base, work.head, tip, await mirror.message(work.head))
+    await mirror.keep(f"refs/tasks/{task.id}/replay-{replay.commit}", replay.commit)
+    moved = await moved_to(mirror, replace(work, manifests=work.manifests and replay.commit), tip, replay.commit)
+    if replay.conflicts:
+        paths = ", ".join(replay.conflicts[:10])
+        feedback = f"{project.branch} moved, and this change now clashes with it. Resolve the conflicts in: {paths}"
+        obstacle = f"It clashes with newer work in {paths}."
+        return _ended("conflict", replace(moved, feedback=feedback, manifests=None), Landing(obstacle=obstacle))
+    if moved.patch is None:
+        return _ended("landed", work, Landing())
+    moved = await proved(runtime.site.bench(project.id, project.checks), moved)
+    assert moved.proof and task.work.proof
+    if not moved.landable:
+        return _ended("conflict", moved, Landing(obstacle="With the newer work, its checks fail."))
+    if moved.proof.verdict.rank > task.work.proof.verdict.rank:
+        return _ended("changed", moved, Landing(reproved=moved.proof.after))
+    return replace(moved, landing=Landing(reproved=moved.proof.after))
+
+
+async def _land(runtime: Runtime, project: Project, task: Task) -> Report:
+    mirror, checkout = runtime.site.mirror(project.id), Checkout(Path(project.path))
+    intent, branch = f"refs/tasks/{task.id}/landing-{task.work.head}", f"nightwarden/{task.id}"
+    left, work = task.work.landing, replace(task.work, landing=None)
+    if project.grants.landing == "branch":
+        await mirror.keep(intent, work.head)
+        branch = await checkout.leave_branch(branch, mirror, intent, work.head)
+        return _ended("landed", work, Landing(commit=work.head, branch=branch))
+    tip = await runtime.fetch(project)
+    if commit := await _already_in(mirror, tip, intent, work.head):
+        return _ended("landed", work, Landing(commit=commit))
+    while tip != work.base:
+        caught_up = await catch_up(runtime, project, task, work, tip)
+        if isinstance(caught_up, Report):
+            return caught_up
+        work, tip = caught_up, await runtime.fetch(project)
+    landing = replace(work.landing or Landing(), commit=work.head)
+    await mirror.keep(intent, work.head)
+    obstacle = await checkout.fast_forward(project.branch, mirror, intent, work.head)
+    if left and left.branch and (left.commit != work.head or not obstacle):
+        await checkout.drop_branch(left.branch, left.commit)
+    if obstacle:
+        branch = await checkout.leave_branch(branch, mirror, intent, work.head)
+        return _ended("obstructed", work, replace(landing, branch=branch, obstacle=obstacle))
+    return _ended("landed", work, landing)
+
+
+async def land(runtime: Runtime, project: Project, task: Task) -> Report:
+    try:
+        await _demand_approval(runtime, task)
+        async with runtime.locks[project.id]:
+            return await _land(runtime, project, task)
+    except Problem as problem:
+        return _ended("obstructed", task.work, replace(task.work.landing or Landing(), obstacle=str(problem)))
+
+
+async def revert(runtime: Runtime, project: Project, task: Task, landing: Landing) -> str:
+    """Adds a commit that undoes the landed one, and returns it."""
+    mirror, checkout = runtime.site.mirror(project.id), Checkout(Path(project.path))
+    intent = f"refs/tasks/{task.id}/undo-{landing.commit}"
+    async with runtime.locks[project.id]:
+        tip = await runtime.fetch(project)
+        if commit := await _already_in(mirror, tip, intent):
+            return commit
+        if not await mirror.contains(tip, landing.commit):
+            raise Problem(f"{landing.commit[:7]} is not on {project.branch}, so there is nothing to undo there.")
+        subject = (await mirror.message(landing.commit)).partition("\n")[0]
+        message = f'Revert "{subject}"\n\nThis reverts commit {landing.commit}.\n'
+        undo = await mirror.replay(landing.commit, f"{landing.commit}^", tip, message)
+        if undo.conflicts:
+            raise Problem(f"Later work changed the same lines of {undo.conflicts[0]}. Queue a task to revert it.")
+        if not await mirror.changes(tip, undo.commit):
+            raise Problem(f"{project.branch} no longer holds that change.")
+        await mirror.keep(intent, undo.commit)
+        if obstacle := await checkout.fast_forward(project.branch, mirror, intent, undo.commit):
+            raise Problem(obstacle)
+        return undo.commit

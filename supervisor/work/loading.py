@@ -1,0 +1,53 @@
+"""Loads the world that the planner sees."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from supervisor import machine
+from supervisor.decide.world import RunErrand, World
+from supervisor.model.lane import LaneView
+from supervisor.runtime import Runtime
+from supervisor.store.database import Transaction
+
+_ERRANDS_AT_ONCE = 8
+
+
+async def load_lanes(runtime: Runtime, tx: Transaction) -> tuple[LaneView, ...]:
+    return tuple(
+        [
+            LaneView(state=await tx.lanes.named(name), metered=seat.lane.metered, missing=seat.missing())
+            for name, seat in runtime.site.seats.items()
+        ]
+    )
+
+
+async def load_world(runtime: Runtime, tx: Transaction) -> World:
+    preferences = await tx.preferences.get()
+    shifts = await tx.shifts.open()
+    tasks = {task.id: task for task in (*await tx.tasks.open(), *await tx.tasks.ended_parents())}
+    rounds = await tx.rounds.open()
+    for round in rounds:
+        if round.task_id not in tasks:  # cancelled while it ran
+            tasks[round.task_id] = await tx.tasks.get(round.task_id)
+    world = World(
+        playbook=runtime.playbook,
+        preferences=preferences,
+        zone=runtime.zone(preferences),
+        round_length=timedelta(minutes=runtime.settings.round_minutes),
+        lanes=await load_lanes(runtime, tx),
+        projects={project.id: project for project in await tx.projects.present()},
+        tasks=tasks,
+        asked=await tx.proposals.asked(),
+        rounds=tuple(rounds),
+        shifts=tuple(shifts),
+        used_slots=await tx.shifts.recent_slots(),
+        unread=await tx.shifts.unread(),
+        billed=await tx.rounds.billed_since(min(shift.starts_at for shift in shifts)) if shifts else 0.0,
+        errands=tuple(RunErrand(row.id, row.item) for row in await tx.errands.waiting(_ERRANDS_AT_ONCE)),
+        polled=await tx.polls.times(),
+        busy=frozenset(runtime.jobs),
+        on_battery=machine.on_battery(),
+        disk_full=machine.disk_full(runtime.site.home),
+    )
+    feeds = [feed for source in runtime.sources.values() for feed in await source.feeds(tx, world)]
+    return replace(world, feeds=tuple(feeds))

@@ -1,0 +1,62 @@
+"""Writes the order for a round, from what the store knows."""
+
+from dataclasses import replace
+
+from supervisor.decide.flow import Role
+from supervisor.model.project import Project
+from supervisor.model.round import Round
+from supervisor.model.task import Task, Work
+from supervisor.round.order import Assignment, Order
+from supervisor.runtime import Runtime
+from supervisor.store.database import Transaction
+
+_FAILING_NAMED = 10
+
+
+async def _starting_work(runtime: Runtime, project: Project, task: Task, parent: Task | None) -> Work:
+    """A task with no change yet starts from the newest commit: the target's, or that of its unlanded parent."""
+    if task.work.changed:
+        return task.work
+    if parent and not parent.ended_at and parent.work.landable:
+        return replace(task.work, base=parent.work.head, head=parent.work.head)
+    tip = await runtime.fetch(project)
+    return replace(task.work, base=tip, head=tip)
+
+
+async def _assignment(runtime: Runtime, tx: Transaction, round: Round, project: Project, role: Role) -> Assignment:
+    preferences = await tx.preferences.get()
+    assert round.deadline
+    return Assignment(
+        role=role,
+        lane=round.lane,
+        rules=preferences.rules,
+        worklog=tuple(f"{note.author}: {note.text}" for note in await tx.notes.of(round.task_id)),
+        failing=project.baseline.failing[:_FAILING_NAMED] if project.baseline else (),
+        date=f"{round.started_at.astimezone(runtime.zone(preferences)):%Y-%m-%d, a %A}",
+        number=await tx.rounds.count("task_id = ? AND lane != ''", round.task_id),
+        seconds=(round.deadline - round.started_at).total_seconds(),
+        dollars=round.allowance,
+        blocked=project.grants.blocked,
+    )
+
+
+async def write_order(runtime: Runtime, round: Round, task: Task, project: Project) -> Order:
+    step = runtime.playbook.flows[task.flow].steps[round.step]
+    async with runtime.store.transaction(quiet=True) as tx:
+        parent = await tx.tasks.get(task.parent_id) if task.parent_id else None
+        assignment = None
+        if step.agent:
+            assignment = await _assignment(runtime, tx, round, project, runtime.playbook.roles[step.agent])
+            await tx.query("UPDATE tasks SET steered = 0 WHERE id = ? AND steered", task.id)
+    fresh = step.agent or not task.work.base
+    return Order(
+        round_id=round.id,
+        task_id=task.id,
+        project_id=project.id,
+        title=task.title,
+        goal=task.goal,
+        checks=project.checks,
+        work=await _starting_work(runtime, project, task, parent) if fresh else task.work,
+        check=step.check,
+        assignment=assignment,
+    )

@@ -1,0 +1,73 @@
+"""Attends an open round from its start to its record."""
+
+from dataclasses import replace
+
+from supervisor.decide import advance, meters
+from supervisor.errors import Problem
+from supervisor.model.events import Card
+from supervisor.model.project import Project
+from supervisor.model.report import Report
+from supervisor.model.round import Interruption, Round
+from supervisor.model.task import Task
+from supervisor.round.run import run_round
+from supervisor.round.saving import salvage
+from supervisor.runtime import Runtime
+from supervisor.store.database import Transaction
+from supervisor.work import landing, tasks
+from supervisor.work.journal import Journal
+from supervisor.work.orders import write_order
+
+
+async def _load(runtime: Runtime, round_id: int) -> tuple[Round, Task, Project]:
+    async with runtime.store.transaction() as tx:
+        round = await tx.rounds.get(round_id)
+        task = await tx.tasks.get(round.task_id)
+        return round, task, await tx.projects.get(task.project_id)
+
+
+async def _note_effects(runtime: Runtime, tx: Transaction, round: Round, task: Task, report: Report) -> None:
+    """What a report says of things other than its task."""
+    if report.lane:
+        running = await tx.rounds.count("ended_at IS NULL AND lane = ?", round.lane)
+        await tx.lanes.save(meters.after_round(await tx.lanes.named(round.lane), report.lane, running, runtime.now()))
+    if report.interruption is Interruption.UNREADY:
+        await tx.projects.change(task.project_id, problem=runtime.site.redact(report.cause))
+
+
+async def _record(runtime: Runtime, round: Round, report: Report) -> None:
+    async with runtime.store.transaction() as tx:
+        task = await tx.tasks.get(round.task_id)
+        flow = runtime.playbook.flows[task.flow]
+        await _note_effects(runtime, tx, round, task, report)
+        outcome = report.interruption or (report.request.asking if report.request else report.outcome)
+        verdict = report.work.verdict if flow.steps[round.step].check and not report.interruption else None
+        await tx.rounds.change(round.id, ended_at=runtime.now(), outcome=outcome, verdict=verdict)
+        move = advance.after_round(flow, task, report, runtime.now())
+        if round.shift_id is None and not report.interruption:
+            await tx.outbox.put(Card(task.id, edit=True), urgent=True)  # the owner has just pressed Approve
+        elif move.needs_card and not task.ended_at:
+            move = replace(move, task=replace(move.task, news=True))
+        await tasks.commit_move(runtime, tx, move)
+    runtime.site.home.discard(runtime.site.round_folder(round.id))
+
+
+async def run(runtime: Runtime, round_id: int) -> None:
+    """If this is cancelled or fails, the round stays open, and the planner calls for `recover`."""
+    round, task, project = await _load(runtime, round_id)
+    if round.shift_id is None:
+        await _record(runtime, round, await landing.land(runtime, project, task))
+        return
+    try:
+        order = await write_order(runtime, round, task, project)
+    except Problem as problem:
+        report = Report(work=task.work, interruption=Interruption.UNREADY, cause=str(problem))
+    else:
+        report = await run_round(runtime.site, order, Journal(runtime, round, task))
+    await _record(runtime, round, report)
+
+
+async def recover(runtime: Runtime, round_id: int) -> None:
+    round, task, _ = await _load(runtime, round_id)
+    report = await salvage(runtime.site, round.id) or Report(work=task.work)
+    interruption = report.interruption or (Interruption.STOPPED if round.stopping else Interruption.LOST)
+    await _record(runtime, round, replace(report, interruption=interruption))
