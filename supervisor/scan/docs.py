@@ -65,7 +65,7 @@ def _signal(claim: _Claim, fault: str, doubtful: bool) -> Iterator[Signal]:
     if citation := cite(doc, mention.line, mention.text):
         goal = (
             f"{doc} (line {mention.line}) {fault}. Find what took its place, and correct or remove every mention of "
-            "it in that document. Change only documentation."
+            "it in that document, along with anything as stale beside it. Change only documentation."
         )
         key = fingerprint(KIND, doc, claim.places[0] if mention.form is Form.LINK else mention.target)
         title = shorten(f"{posixpath.basename(doc)} {fault}", 240)

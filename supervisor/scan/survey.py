@@ -35,7 +35,8 @@ def best(signals: Iterable[Signal]) -> tuple[Signal, ...]:
     for order, signal in enumerate(distinct.values()):
         in_file[place := (signal.kind, signal.citation.path if signal.citation else "")] += 1
         crowding = in_file[place] > _LEADING_PER_FILE
-        ranked.append((signal.doubtful, signal.rung, list(_CAPS).index(signal.kind), crowding, order, signal))
+        if not (crowding and signal.kind == docs.KIND):  # one stale table is one job, not twenty
+            ranked.append((signal.doubtful, signal.rung, list(_CAPS).index(signal.kind), crowding, order, signal))
     of_kind: Counter[str] = Counter()
     kept = []
     for *_, signal in sorted(ranked):

@@ -46,7 +46,7 @@ async def test_no_kind_or_file_crowds_out_the_rest(project):
     }
     project.commit(files)
     signals = (await project.survey()).signals
-    assert [signal.kind for signal in signals] == ["todo"] * 25 + ["stale_doc"] * 15
+    assert [signal.kind for signal in signals] == ["todo"] * 25 + ["stale_doc"] * 3
     assert [signal.citation.path for signal in signals[:5]] == ["a.py", "a.py", "a.py", "b.py", "a.py"]
 
 
