@@ -9,6 +9,7 @@ import contextlib
 import json
 import os
 import signal
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
@@ -25,6 +26,7 @@ _PROGRAM = "/client/claude"
 _CONFIG = "/client/config"
 _LONGEST_LINE = 256 * 1024**2
 _EXIT_SECONDS = 5
+_DRAFT_SECONDS = 600
 
 _PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _CERTIFICATE_VARIABLES = (
@@ -61,7 +63,7 @@ def _policy(env: Mapping[str, str], sign_in: Path | None) -> Policy:
         Mount(program(), _PROGRAM),
         Mount(None, WORKSPACE),
         Mount(sign_in, _CONFIG, writable=True),
-        Mount(None, f"{_CONFIG}/sessions"),
+        *(Mount(None, f"{_CONFIG}/{name}") for name in ("sessions", "backups", "plugins")),
         *(Mount(Path(path), path) for path in _HOST_FILES if os.path.exists(path)),
     ]
     for name in _CERTIFICATE_VARIABLES:
@@ -97,13 +99,26 @@ class Client:
                 os.killpg(self._child.pid, signal.SIGKILL)
         self._input.close()
 
+    async def stop(self) -> None:
+        self.kill()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_EXIT_SECONDS):
+                await self._child.communicate()  # its output closes once all of the sandbox has gone
 
-@contextlib.asynccontextmanager
-async def started(arguments: Sequence[str], env: Mapping[str, str], sign_in: Path | None) -> AsyncIterator[Client]:
-    """Runs the client in a sandbox that has the network and none of the owner's files, and that dies with us."""
-    policy = _policy(env, sign_in)
+
+def _sweep(sign_in: Path) -> None:
+    """A client that is killed while it saves its settings leaves the draft behind."""
+    for draft in sign_in.glob(".claude.json.tmp.*"):
+        with contextlib.suppress(FileNotFoundError):
+            if draft.stat().st_mtime < time.time() - _DRAFT_SECONDS:
+                draft.unlink()
+
+
+async def _start(arguments: Sequence[str], policy: Policy) -> Client:
     confined = sandbox.confine(policy, [_PROGRAM, *arguments])
     confined.insert(confined.index("--unshare-all") + 1, "--share-net")
+    # It gets a session of its own below. In one process group, a kill reaches all of it even while it is starting.
+    confined.remove("--new-session")
     child = await asyncio.create_subprocess_exec(
         process.locate("bwrap"),
         *confined,
@@ -115,10 +130,17 @@ async def started(arguments: Sequence[str], env: Mapping[str, str], sign_in: Pat
         limit=_LONGEST_LINE,
         start_new_session=True,
     )
-    client = Client(child)
+    return Client(child)
+
+
+@contextlib.asynccontextmanager
+async def started(arguments: Sequence[str], env: Mapping[str, str], sign_in: Path | None) -> AsyncIterator[Client]:
+    """Runs the client in a sandbox that has the network and none of the owner's files, and that dies with us."""
+    if sign_in:
+        _sweep(sign_in)
+    starting = asyncio.create_task(_start(arguments, _policy(env, sign_in)))
     try:
-        yield client
+        # Cancelled halfway, asyncio would kill only the outer bubblewrap, and then wait for ever for the inner.
+        yield await asyncio.shield(starting)
     finally:
-        client.kill()
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(child.wait(), _EXIT_SECONDS)
+        await (await starting).stop()

@@ -41,9 +41,6 @@ class Session:
     async def run(self, system: Event) -> Result:
         """`system` holds the fields that set the system prompt, which is too long and too private for an argument."""
         self._ask("initialize", **system)
-        # client_composed: a leading / in the prompt runs no command, and an @ reads no file.
-        prompt = {"role": "user", "content": self._conversation.prompt}
-        self._client.send({"type": "user", "message": prompt, "client_composed": True})
         tasks = [asyncio.create_task(job) for job in (self._work(), self._listen(), self._await_silence())]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -103,6 +100,8 @@ class Session:
             case {"type": "control_response", "response": {"request_id": name} as reply} if name == _COST:
                 await self._report(events.with_cost(self._usage, reply.get("response", {}).get("text", "")))
                 self._settled.set()
+            case {"type": "control_response", "response": {"request_id": "initialize"}}:
+                self._send_prompt()
             case {"type": "control_request"}:
                 self._serve(event)
             case {"type": "assistant", "error": str(error)}:
@@ -119,6 +118,12 @@ class Session:
                 failure = events.failure(event, self._error, self._metered) if event["is_error"] else None
                 return self._limit or failure or Result(Ending.ENDED)
         return None
+
+    def _send_prompt(self) -> None:
+        """Only once the client is up: one that we left while its sandbox started then finds no work, and exits."""
+        prompt = {"role": "user", "content": self._conversation.prompt}
+        # client_composed: a leading / in the prompt runs no command, and an @ reads no file.
+        self._client.send({"type": "user", "message": prompt, "client_composed": True})
 
     def _note(self, message: Event) -> None:
         self._error = None
