@@ -3,6 +3,7 @@ import pytest
 from bot.demo.model import ScriptedModel, steps
 from supervisor.git.workspace import Workspace
 from tests import repos
+from tests.lanes.talk import Talk
 
 
 @pytest.fixture
@@ -23,3 +24,8 @@ async def workspace(tmp_path, home, mirror):
     workspace = Workspace(home, mirror, home.folder("clones") / "1")
     await workspace.create(commit)
     return workspace
+
+
+@pytest.fixture
+def talk():
+    return Talk()
