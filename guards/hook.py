@@ -3,12 +3,13 @@
 Only exit code 2 stops a tool call, so every failure of our own, such as a broken rule module, ends in it too.
 """
 
+import gc
 import json
 import os
 import signal
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
     from guards.judge import Block
@@ -21,7 +22,13 @@ _WRITERS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path",
 _USAGE = "nightwarden-guard takes no arguments: it reads a Claude Code PreToolUse payload on standard input."
 
 
-def main() -> int:
+def main() -> NoReturn:
+    # The process lives for milliseconds: collecting garbage and shutting Python down would be a tenth of them.
+    gc.disable()
+    os._exit(_exit_code())
+
+
+def _exit_code() -> int:
     try:
         signal.signal(signal.SIGALRM, _time_out)
         signal.alarm(MAX_SECONDS)
@@ -71,4 +78,4 @@ def _git_root(folder: str) -> str | None:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -1,10 +1,9 @@
 """Where a path lies, and whether it is protected or secret. Judged by text, so globs count for what they may match."""
 
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from guards.shell.model import NAME, UNKNOWN, words
+from guards.shell.model import NAME, UNKNOWN, glob_matches, words
 
 
 class Scope(NamedTuple):
@@ -32,10 +31,10 @@ _SECRET_GLOBS = words("""
 """)
 _KEY_GLOBS = words("*.key *.p12 *.pfx *.jks *.keystore *.ppk *.pem")
 _SECRET_FOLDERS = words(".ssh .aws .gnupg .kube .azure .password-store")
-_SECRET_SYSTEM_PATHS = """
+_SECRET_SYSTEM_PATHS = words("""
     /etc/shadow* /etc/gshadow* /etc/sudoers* /etc/ssl/private /etc/kubernetes/*.conf /proc/*/environ /run/secrets
     /var/run/secrets
-""".split()  # noqa: SIM905
+""")
 _SECRET_HOME_PATHS = words("""
     .npmrc .yarnrc.yml .docker .config/gh .config/hub .config/glab-cli .config/gcloud .config/doctl .config/op .oci .fly
     .config/rclone .config/sops .config/git/credentials .config/pypoetry/auth.toml .cargo/credentials .gem/credentials
@@ -58,19 +57,19 @@ def is_secret_file(path: str) -> bool:
         return True
     if path.startswith(("/etc/", "/proc/", "/run/", "/var/")) and _matches(path, _SECRET_SYSTEM_PATHS):
         return True
-    if _is_glob(name) and len(name.strip("*?[].")) > 1 and any(fnmatchcase(each, name) for each in _SECRET_SAMPLES):
+    if _is_glob(name) and len(name.strip("*?[].")) > 1 and any(glob_matches(each, name) for each in _SECRET_SAMPLES):
         return True
     if not _TEMPLATE_WORDS.isdisjoint(name.replace("-", ".").replace("_", ".").split(".")):
         return False
-    return _matches_simply(name, _SECRET_GLOBS) or (_matches_simply(name, _KEY_GLOBS) and _is_real_key(path, name))
+    return _matches(name, _SECRET_GLOBS) or (_matches(name, _KEY_GLOBS) and _is_real_key(path, name))
 
 
 def is_secret(path: str, scope: Scope) -> bool:
     """`is_secret_file`, and the logins that tools keep under the home folder."""
     if is_temporary(path, scope):  # whatever put a real secret there was judged when it read it
         return False
-    in_home = relative_to(path, scope.home)
-    return is_secret_file(path) or (in_home is not None and not _SECRET_HOME_PATHS.isdisjoint(_lineage(in_home)))
+    in_home = [each for each in _lineage(relative_to(path, scope.home) or "") if each.strip("*")]
+    return is_secret_file(path) or any(glob_matches(login, each) for each in in_home for login in _SECRET_HOME_PATHS)
 
 
 def is_protected(relative_path: str, patterns: Iterable[str]) -> bool:
@@ -82,7 +81,7 @@ def reaches_protected(relative_path: str, patterns: Iterable[str]) -> bool:
     """Whether the path, which may be a glob, names a protected path or a folder above one."""
     parts = relative_path.replace(UNKNOWN, "*").split("/")
     return any(
-        all(fnmatchcase(theirs, ours) for ours, theirs in zip(parts, form.split("/"), strict=False))
+        all(glob_matches(theirs, ours) for ours, theirs in zip(parts, form.split("/"), strict=False))
         for pattern in patterns
         for form in _forms(pattern)
     )
@@ -97,7 +96,7 @@ def relative_to(path: str, folder: str) -> str | None:
 def may_contain(glob: str, path: str) -> bool:
     """Whether `glob` may name `path` or a folder above it."""
     ours, theirs = glob.rstrip("/").replace(UNKNOWN, "*").split("/"), path.split("/")
-    return len(ours) <= len(theirs) and all(map(fnmatchcase, theirs, ours))
+    return len(ours) <= len(theirs) and all(map(glob_matches, theirs, ours))
 
 
 def is_temporary(path: str, scope: Scope) -> bool:
@@ -133,10 +132,5 @@ def _lineage(path: str) -> list[str]:
     return ["/".join(parts[:length]) for length in range(1, len(parts) + 1)]
 
 
-def _matches(path: str, globs: list[str]) -> bool:
-    return any(each == glob or fnmatchcase(each, glob) for each in _lineage(path) for glob in globs)
-
-
-def _matches_simply(name: str, globs: Iterable[str]) -> bool:
-    """For globs with one `*`. Every argument comes this way, and `fnmatch` would compile each glob first."""
-    return any(name.startswith(head) and name.endswith(tail) for head, _, tail in (g.partition("*") for g in globs))
+def _matches(path: str, globs: Collection[str]) -> bool:
+    return any(glob_matches(each, glob) for each in _lineage(path) for glob in globs)

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
 
 from guards import paths
 from guards.paths import Scope
 from guards.rules import blocks
 from guards.rules.blocks import Block
-from guards.shell.model import UNKNOWN
+from guards.shell.model import UNKNOWN, glob_matches
 
 Access = Callable[[str, Scope], Iterator[Block]]
 
@@ -50,7 +49,7 @@ def deleting(path: str, scope: Scope) -> Iterator[Block]:
     """Deleting a file, or a folder with all that it holds."""
     folder, name = os.path.split(path)
     # Deleting a link leaves its target alone, so only the folders above it are followed.
-    for each in dict.fromkeys([path, *(os.path.join(real, name) for real in _with_link_target(folder, scope))]):
+    for each in (os.path.join(real, name) for real in _with_link_target(folder, scope)):
         yield from (block.about(path) for block in _removing(each, scope))
 
 
@@ -73,7 +72,7 @@ def _removing(path: str, scope: Scope) -> Iterator[Block]:
 
 def _is_everything_or_git(inside: str) -> bool:
     first, _, rest = inside.partition("/")
-    may_be_git = first.startswith(".") and fnmatchcase(".git", first)
+    may_be_git = first.startswith(".") and glob_matches(".git", first)
     return not inside.strip("*?/") or (may_be_git and rest.strip("*") in ("", "objects", "objects/", "refs", "HEAD"))
 
 

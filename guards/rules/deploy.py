@@ -7,8 +7,8 @@ PUBLISHING = Table(
     blocks.DEPLOY,
     {
         "npm pnpm yarn bun": """
-            publish|unpublish|deprecate, npm publish, workspace|workspaces ... publish, dist-tag|dist-tags add|rm|set,
-            owner add|rm, access grant|revoke|set|public|restricted
+            publish|pub|unpublish|deprecate, npm publish, workspace|workspaces ... publish,
+            dist-tag|dist-tags add|rm|set, owner add|rm, access grant|revoke|set|public|restricted
         """,
         "twine": "upload|register",
         "uv poetry hatch flit pdm rye maturin deno jsr vsce ovsx lerna changeset rush wasm-pack": "publish|upload",
@@ -21,7 +21,8 @@ PUBLISHING = Table(
         "sbt": "... publish|publishSigned",
         "dotnet": "nuget push|delete",
         "nuget choco": "push|delete",
-        "mix": "hex.publish|hex.retire",
+        "mix": "... hex.publish|hex.retire",
+        "lein": "... deploy|release",
         "dart flutter": "pub publish",
         "pod": "trunk push|delete, repo push",
         "cabal stack luarocks conan anaconda devpi": "upload",

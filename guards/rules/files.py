@@ -58,6 +58,8 @@ def blocks_for(call: Call, scope: Scope) -> Iterator[Block]:
     for access, text in _touched(call, scope):
         if text:
             yield from access(call.path(text), scope)
+        if access is deleting and text.endswith("/"):  # `link/` is the folder that the link leads to
+            yield from editing(call.path(text), scope)
 
 
 def _touched(call: Call, scope: Scope) -> Touches:

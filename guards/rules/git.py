@@ -15,7 +15,7 @@ PROGRAMS = words("git hub git-filter-repo bfg")
 _GLOBAL_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env"
 _VALUED = "-m -b -B -c -C -e -s --source --exclude --message"
 _PUSHES = """
-    push !-n|--dry-run, send-pack|http-push, subtree|lfs push, svn dcommit, p4 submit, flow ... publish, review
+    send-pack|http-push, subtree|lfs push, svn dcommit, p4 submit, flow ... publish, review
 """
 _REMOTE_CHANGES = "remote add|remove|rm|rename|set-url|set-branches, submodule set-url"
 _DISCARDS = """
@@ -46,7 +46,7 @@ def blocks_for(call: Call, scope: Scope) -> Iterator[Block]:
 
 def _git(call: Call, leading: Options, scope: Scope) -> Iterator[Block]:
     line = leading.operands
-    for key, _, value in (setting.partition("=") for setting in leading.values("-c --config-env")):
+    for key, value in _one_off_settings(call, leading):
         if not key.lower().endswith(("editor", "pager")):  # these are judged as the commands that they are
             yield from (about(block, call) for block in _setting(key, value, call, scope))
         if line and key == f"alias.{line[0]}":
@@ -56,11 +56,20 @@ def _git(call: Call, leading: Options, scope: Scope) -> Iterator[Block]:
     call = call.within(leading.value("--work-tree") or call.env.get("GIT_WORK_TREE"))
     if line and not leading.has("--help -h") and not split(line[1:], _VALUED).has("--help -h"):
         yield from (about(block, call) for block in _subcommand(line, call, scope))
-        yield from _files(line, call, scope)
+        yield from _config(line[1:], call, scope) if line[0] == "config" else _files(line, call, scope)
+
+
+def _one_off_settings(call: Call, leading: Options) -> Iterator[tuple[str, str]]:
+    for key, _, value in (setting.partition("=") for setting in leading.values("-c --config-env")):
+        yield key, value
+    for name in (*call.variables, *call.env):
+        if name.startswith("GIT_CONFIG_KEY_"):
+            yield call.variable(name), call.variable(name.replace("KEY", "VALUE"))
 
 
 def _subcommand(line: Sequence[str], call: Call, scope: Scope) -> Iterator[Block]:
-    if matches(_PUSHES, line):
+    is_push = line[0] == "push" and not split(line, "-o --push-option --repo").has("-n --dry-run")
+    if is_push or matches(_PUSHES, line):
         yield blocks.PUSH
     elif matches(_REMOTE_CHANGES, line):
         yield blocks.REMOTE
@@ -70,8 +79,6 @@ def _subcommand(line: Sequence[str], call: Call, scope: Scope) -> Iterator[Block
         yield blocks.SECRETS
     elif matches("maintenance start|register", line):
         yield blocks.SYSTEM
-    elif line[0] == "config":
-        yield from _config(line[1:], call, scope)
     elif _discards(line, call, scope) and not paths.is_temporary(call.cwd, scope):
         yield blocks.DISCARD
 
@@ -124,10 +131,10 @@ def _config(args: Sequence[str], call: Call, scope: Scope) -> Iterator[Block]:
     key, *value = (operands[1:] if operands[:1] in (["set"], ["unset"]) else operands) or [""]
     if not (value or removes or options.has("-e --edit")):
         return
-    yield from _setting(key, " ".join(value), call, scope)
-    file = options.value("-f --file")
-    if options.has("--global --system") or (file and any(access.editing(call.path(file), scope))):
-        yield blocks.OUTSIDE
+    yield from (about(block, call) for block in _setting(key, " ".join(value), call, scope))
+    shared = {"--global": f"{call.variable('HOME')}/.gitconfig", "--system": "/etc/gitconfig"}
+    for file in options.values("-f --file") + [file for option, file in shared.items() if options.has(option)]:
+        yield from access.editing(call.path(file), scope)
 
 
 def _setting(key: str, value: str, call: Call, scope: Scope) -> Iterator[Block]:

@@ -5,11 +5,10 @@ A pattern is a list of words, and commas separate patterns. `a|b` is either word
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from itertools import takewhile
 
 from guards.rules.blocks import Block
-from guards.shell.model import Call, by_program, words
+from guards.shell.model import Call, by_program, glob_matches, words
 
 ALWAYS = "(always)"
 
@@ -26,8 +25,15 @@ class Table:
         patterns = self.patterns.get(call.name)
         if patterns is None or (len(call.args) == 1 and call.args[0] in _HELP - {"-h"}):
             return
-        if patterns == ALWAYS or (not is_rehearsal(call) and matches(patterns, call.args)):
+        if patterns == ALWAYS or (not is_rehearsal(call) and matches(patterns, _tasks(call))):
             yield about(self.block, call)
+
+
+def _tasks(call: Call) -> Sequence[str]:
+    """Some tools chain tasks with punctuation, as in `mix do a, b` and `sbt "a; +b"`."""
+    if call.name not in ("mix", "sbt", "lein"):
+        return call.args
+    return " ".join(call.args).translate(str.maketrans(",;+", "   ")).split()
 
 
 def about(block: Block, call: Call) -> Block:
@@ -70,7 +76,7 @@ def _starts_with(wanted: list[str], args: Sequence[str]) -> bool:
 
 
 def _is(word: str, arg: str) -> bool:
-    return any(fnmatchcase(arg, choice) if "*" in choice else arg == choice for choice in word.split("|"))
+    return any(glob_matches(arg, choice) for choice in word.split("|"))
 
 
 def _is_present(word: str, args: Sequence[str]) -> bool:

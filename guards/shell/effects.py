@@ -22,8 +22,9 @@ STARTERS = words("""
     execvp execv execlp capture2 capture3 popen3 qx execa command
 """)
 _FETCHERS = words("urlopen urlretrieve get fetch")
-_SENDERS = words("post put patch request")
-_MAILERS = words("smtp smtpssl sendmail createtransport mail chatpostmessage")
+_SENDERS = words("post put patch delete request")
+_URL_STARTS = ("http://", "https://", f"{UNKNOWN}/webhook")
+_MAILERS = words("smtp smtpssl sendmail createtransport chatpostmessage")
 _WIPERS = words("flushall flushdb dropall dropdatabase")
 _SQL_STARTS = ("drop ", "truncate ", "delete from ", "begin")
 
@@ -67,20 +68,19 @@ def returned_by(function: str, args: Sequence[str], call: Call) -> str:
 def effects_of(function: str, args: Sequence[str], call: Call, *, database: str | None) -> Iterator[Launch]:
     """`database` is the SQLite file that the code opened, if any."""
     first = args[0] if args else NAME
-    if function in _MAILERS:
+    if function in _MAILERS or (function == "mail" and call.name == "php"):
         yield call.running("sendmail", first)
     elif function in ("print", "log", "puts") and any(CREDENTIAL in arg for arg in args):
         yield call.running("echo", *args)
     elif function in _WIPERS:
-        yield call.running("dropdb", function)
+        yield _query("DROP DATABASE", call, database)
     elif function in ("exec", "eval") and DOWNLOAD in first:
         yield call.running(DOWNLOAD)
     elif function.startswith(("exec", "query", "run", "do")) and first.lstrip().lower().startswith(_SQL_STARTS):
-        yield call.running("sqlite3", database, first) if database else call.running("psql", "-c", first)
-    elif url := next((arg for arg in args if arg.startswith(("http://", "https://", UNKNOWN + "/webhook"))), None):
-        sends = function in _SENDERS or "POST" in args
-        method = "DELETE" if function == "delete" or "DELETE" in args else "POST" if sends else "GET"
-        yield call.running("curl", "-X", method, url) if function not in STARTERS else call.running(*args)
+        yield _query(first, call, database)
+    elif function in _FETCHERS | _SENDERS and (urls := [arg for arg in args if arg.startswith(_URL_STARTS)]):
+        named = [word for word in (*args, function.upper()) if word in ("GET", "POST", "PUT", "PATCH", "DELETE")]
+        yield call.running("curl", "-X", (named or ["GET"])[0], *urls)
     elif function in STARTERS and first != NAME:
         yield call.running(*args) if len(args) > 1 and " " not in first else Script(first, call, guessed=True)
     elif function in ("open", "fopen"):
@@ -95,6 +95,10 @@ def effects_of(function: str, args: Sequence[str], call: Call, *, database: str 
 
 def with_home(path: str, call: Call) -> str:
     return call.variable("HOME") + path[1:] if path.partition("/")[0] == "~" else path
+
+
+def _query(sql: str, call: Call, database: str | None) -> Call:
+    return call.running("sqlite3", database, sql) if database else call.running("psql", "-c", sql)
 
 
 def _opening(args: Sequence[str], call: Call) -> Call:

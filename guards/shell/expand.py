@@ -3,9 +3,8 @@
 import posixpath
 import re
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 
-from guards.shell.model import UNKNOWN, UnreadableError, Variables, derived_from, inherited
+from guards.shell.model import UNKNOWN, UnreadableError, Variables, derived_from, glob_matches, inherited
 from guards.shell.parse import Node
 
 SOME_NUMBER = "4242"
@@ -181,7 +180,7 @@ def _trim(value: str, operator: str, pattern: str) -> str:
     cuts = range(min(len(value), _LONGEST_PATH) + 1)
     for cut in reversed(cuts) if operator in ("##", "%") else cuts:
         head, tail = value[:cut], value[cut:]
-        if fnmatchcase(head if "#" in operator else tail, pattern):
+        if glob_matches(head if "#" in operator else tail, pattern):
             return tail if "#" in operator else head
     return value
 
@@ -193,11 +192,11 @@ def _expand_braces(text: str) -> list[str]:
         if len(done) + len(pending) > _MAX_FIELDS:
             raise UnreadableError("it expands to too many words")
         word = pending.pop()
-        start = word.rfind(_OPEN)
-        end = word.find(_CLOSE, start)
-        if start < 0 or end < 0:
+        end = word.find(_CLOSE, word.find(_OPEN)) if _OPEN in word else -1
+        if end < 0:
             done.append(word)
         else:
+            start = word.rfind(_OPEN, 0, end)
             choices = _brace_choices(word[start + 1 : end])
             pending.extend(word[:start] + choice + word[end + 1 :] for choice in reversed(choices))
     return done

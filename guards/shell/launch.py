@@ -5,7 +5,7 @@ from itertools import dropwhile
 
 from guards.shell import programs
 from guards.shell.interpreters import LANGUAGES, run_by_interpreter
-from guards.shell.model import NAME, UNKNOWN, Call, Launch, Script, program_name, words
+from guards.shell.model import NAME, UNKNOWN, Call, Launch, Script, UnreadableError, program_name, words
 from guards.shell.options import split
 from guards.shell.search import run_by_fd, run_by_find
 
@@ -22,6 +22,8 @@ _GIT_COMMAND_VARIABLES = ("GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_PAGER", "GIT
 
 def launched_by(call: Call, watched: Container[str]) -> Iterator[Launch]:
     name = call.name
+    if call.argv[0].startswith(("/bin/", "/usr/")) and not {"*", "?"}.isdisjoint(name):
+        raise UnreadableError("it names a program by a glob")
     if name in programs.SCRIPT_OPTIONS:
         yield from _scripts_in_options(call, programs.SCRIPT_OPTIONS[name])
     if "/" in call.argv[0] and (text := call.read(call.argv[0])) != UNKNOWN:
@@ -57,7 +59,7 @@ def _scripts_in_options(call: Call, names: str, watched: Container[str] | None =
 
 def _is_worth_judging(word: str, watched: Container[str]) -> bool:
     name = program_name(word)
-    is_program = "/" not in word or "bin/" in word or name.endswith(".py")
+    is_program = "/" not in word or "bin/" in word or "." in name
     return is_program and (name in watched or name in _LAUNCHERS)
 
 
@@ -65,8 +67,8 @@ def _looking_through(call: Call, watched: Container[str]) -> Iterator[Call]:
     """An unknown program may be a wrapper, so the first known program among its arguments counts as run."""
     for position, arg in enumerate(call.args, start=1):
         is_set_apart = call.argv[position - 1] == "--"
-        has_arguments = position < len(call.args)
-        if _is_worth_judging(arg, watched) and (is_set_apart or (has_arguments and arg not in _ORDINARY_WORDS)):
+        is_command = position < len(call.args) or arg.startswith("./")
+        if _is_worth_judging(arg, watched) and (is_set_apart or (is_command and arg not in _ORDINARY_WORDS)):
             yield call.running(*call.argv[position:])
             return
 

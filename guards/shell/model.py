@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 Variables = Mapping[str, tuple[str, ...]]  # a scalar is an array of one; "@" holds the positional parameters
@@ -34,7 +35,7 @@ class Call(NamedTuple):
     stdin: str
     env: Mapping[str, str]  # assignments in front of the program
     variables: Variables
-    files: Mapping[str, str]  # what the same command line wrote earlier, by absolute path
+    files: Mapping[str, str]  # what the same command line wrote earlier, by path; `path/` holds a link's target
     contained: bool = False  # runs in a container, whose paths and packages are not ours
 
     @property
@@ -52,7 +53,9 @@ class Call(NamedTuple):
         return self._replace(cwd=self.path(folder)) if folder else self
 
     def path(self, text: str) -> str:
-        return absolute(text, self.cwd)
+        path = absolute(text, self.cwd)
+        link = next((name for name in self.files if name.endswith("/") and path.startswith(name)), None)
+        return absolute(path.removeprefix(link), self.files[link]) if link else path
 
     def variable(self, name: str) -> str:
         return self.env.get(name) or "".join(self.variables.get(name, (inherited(name),))[:1])
@@ -101,6 +104,14 @@ def inherited(variable: str) -> str:
         return f"{UNKNOWN}/webhook"
     is_credential = variable.isupper() and variable.endswith(_CREDENTIAL_ENDINGS)
     return CREDENTIAL if is_credential and not variable.endswith(("CACHE_KEY", "PUBLIC_KEY")) else UNKNOWN
+
+
+def glob_matches(text: str, glob: str) -> bool:
+    """`fnmatchcase`, without the cost of compiling a pattern that has at most one `*`."""
+    head, star, tail = glob.partition("*")
+    if "*" in tail or "?" in glob or "[" in glob:
+        return text == glob or fnmatchcase(text, glob)
+    return text.startswith(head) and text[len(head) :].endswith(tail) if star else text == glob
 
 
 def words(text: str) -> frozenset[str]:

@@ -11,9 +11,9 @@ _TOKEN = rf"{_STRING}|(?<!\S)(?://|#)[^\n]*|[$\w]+|::|->|\S|\n"
 _SUBSTITUTION = r"(?<![\w$])(?:s|tr|y)([/|#!,])(?:(?:\\.|(?!\1)[^\\\n])*+\1){2}"
 _VARIABLE = r"""(?:process\.env\.|\$?ENV[\[{]['"]?)(\w+)['"]?[\]}]?"""
 _BACKTICKS_RUN = words("ruby perl php zx")
-# These are file functions only on the modules below; elsewhere they belong to arrays, strings and streams.
-_NEEDS_MODULE = words("remove replace write read readlines delete copy move foreach truncate")
-_FILE_MODULES = words("fs fse File FileUtils IO Dir Deno Bun os promises file axios")
+# Arrays, strings, streams and the project's own code use these names too, so they count only on the modules below.
+_NEEDS_MODULE = words("remove replace write read readlines delete copy move foreach truncate run call command")
+_FILE_MODULES = words("fs fse File FileUtils IO Dir Deno Bun os promises file axios db")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _LOOK_AHEAD = 200
 

@@ -16,6 +16,7 @@ from guards.shell.model import (
     PROCESSES,
     UNKNOWN,
     Call,
+    absolute,
     derived_from,
     words,
 )
@@ -54,8 +55,10 @@ def printed_by(call: Call) -> str:
 def files_written(call: Call) -> dict[str, str]:
     if call.name == "tee":
         return {call.path(operand): call.stdin for operand in split(call.args).operands}
-    if call.name in ("cp", "mv") and len(operands := split(call.args).operands) == 2:
-        return {call.path(operands[1]): call.read(operands[0])}
+    if call.name in ("cp", "mv", "ln") and len(operands := split(call.args).operands) == 2:
+        source, path = operands[0], call.path(operands[1])
+        is_link = call.name == "ln" and not operands[1].endswith((".", "/"))
+        return {f"{path}/": absolute(source, posixpath.dirname(path))} if is_link else {path: call.read(source)}
     return {call.path(path): DOWNLOAD for path in saved_by(call)} if call.name in DOWNLOADERS else {}
 
 

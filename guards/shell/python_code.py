@@ -73,6 +73,8 @@ class _Reader(ast.NodeVisitor):
             self._call = self._call.within(args[0])
         elif function == "connect" and self._module(node) in ("sqlite3", "duckdb") and args:
             self._database = args[0]
+        elif function == "createengine" and args and args[0].startswith("sqlite://"):
+            self._database = args[0].removeprefix("sqlite://")[1:] or ":memory:"
         elif function in _PATH_METHODS and receiver is not None:
             self._add(function, [receiver, *args], node)
         elif function not in _NEEDS_MODULE or self._module(node) in _KNOWN_MODULES:

@@ -15,7 +15,7 @@ _FD_ACTIONS = words("-x -X --exec --exec-batch")
 def found_by_find(call: Call) -> list[str]:
     args = [arg for arg in call.args if arg not in ("-H", "-L", "-P", "-E")]
     roots = list(takewhile(lambda arg: not arg.startswith(("-", "(", "!")), args))
-    tests = list(takewhile(lambda arg: arg not in _ACTIONS, args[len(roots) :]))
+    tests = list(takewhile(lambda arg: arg not in _ACTIONS and arg != "-delete", args[len(roots) :]))
     return [f"{root.rstrip('/')}/{tail}" for root in roots or ["."] for tail in _matches(tests)]
 
 
@@ -56,6 +56,8 @@ def _matches(tests: list[str]) -> list[str]:
     tests = ["", *tests[max(pruned, default=0) :], ""]
     positive = [at for at in range(1, len(tests) - 1) if tests[at - 1] not in ("!", "-not")]
     names = [_below(tests[at + 1]) for at in positive if tests[at] in _NAME_TESTS]
+    if tests[-2] == "-o":  # the action is for whatever the tests turned down
+        return ["*"]
     return names or [NAME if any(tests[at] in _OTHER_TESTS for at in positive) else "*"]
 
 

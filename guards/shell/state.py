@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from guards.shell.model import GIT_ROOT, UNKNOWN, Call, Variables, absolute
 from guards.shell.options import split
+from guards.shell.output import printed_by
 
 _MAX_STATES = 8
 _FOLDER_STACK = "DIRSTACK"
@@ -30,6 +31,7 @@ def initial_state(cwd: str, home: str, workspace: str) -> State:
     known = {
         GIT_ROOT: workspace,
         "0": "bash",
+        "IFS": " \t\n",
         "SHELL": "/bin/bash",
         "BASH": "/bin/bash",
         "HOME": home,
@@ -73,6 +75,8 @@ def after_builtin(call: Call, state: State) -> list[State]:
             return [state.setting({"@": state.variables.get("@", ())[1:]})]
         case "set" if "--" in call.args:
             return [state.setting({"@": call.args[call.args.index("--") + 1 :]})]
+        case "printf" if call.args[:1] == ("-v",) and operands:
+            return [state.setting({call.args[1]: (printed_by(call.running("printf", *call.args[2:])),)})]
         case "mapfile" | "readarray":
             return [state.setting({(operands or ["MAPFILE"])[-1]: tuple(call.stdin.splitlines()) or (UNKNOWN,)})]
         case "read":

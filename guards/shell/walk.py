@@ -6,7 +6,7 @@ from functools import partial
 
 from guards.shell.expand import SOME_NUMBER, Expander
 from guards.shell.launch import launched_by
-from guards.shell.model import NAME, UNKNOWN, Call, Script, UnreadableError, absolute
+from guards.shell.model import NAME, UNKNOWN, Call, Script, UnreadableError
 from guards.shell.output import files_written, printed_by
 from guards.shell.parse import Node, parse
 from guards.shell.state import State, after_builtin, merged
@@ -36,9 +36,9 @@ class _Walker:
         self._deadline = time.monotonic() + MAX_SECONDS
         self._trees: dict[str, list[Node]] = {}
         self._files: dict[str, str] = {}
-        self._functions: dict[str, Node] = {}
+        self._bodies: dict[str, Node] = {}
         self._uncalled: dict[str, State] = {}
-        self._running: list[str] = []
+        self._running: dict[str, set[str]] = {}  # each function that we are in, with its local variables
         self._traps: list[str] = []
         self._printed: list[str] = []
         self._forks = 0
@@ -144,14 +144,13 @@ class _Walker:
             case "IfClause":
                 return self._if(node, [state], stdin)
             case "WhileClause":
-                return self._block(node.get("Do"), self._block(node.get("Cond"), [state], stdin), stdin)
+                return self._while(node, state, stdin)
             case "ForClause":
                 return self._for(node, state, stdin)
             case "CaseClause":
                 return self._case(node, state, stdin)
             case "FuncDecl":
-                self._functions[node["Name"]["Value"]] = node["Body"]
-                self._uncalled[node["Name"]["Value"]] = state
+                return [self._define(node["Name"]["Value"], node["Body"], state)]
             case "TimeClause" | "CoprocClause":
                 return self._statement(node.get("Stmt") or {}, state, stdin)
             case "TestClause" | "ArithmCmd" | "LetClause":
@@ -167,10 +166,13 @@ class _Walker:
             self._statement(node["Y"], state, printed or UNKNOWN)
             self._forks -= 1
             return [state]
-        left = self._statement(node["X"], state, stdin)
-        right = self._block([node["Y"]], left, stdin)
-        # Only a test is expected to fail: after `make && cd out`, the folder is `out`.
-        return left + right if node["Op"] == "||" or _is_test(node["X"]) else right
+        links = _links(node)
+        states = self._statement(links[0]["X"], state, stdin)
+        for link in links:
+            after = self._block([link["Y"]], states, stdin)
+            # Only a test is expected to fail: after `make && cd out`, the folder is `out`.
+            states = merged(states + after) if link["Op"] == "||" or _is_test(link["X"]) else after
+        return states
 
     def _if(self, node: Node, states: list[State], stdin: str) -> list[State]:
         tested = self._block(node.get("Cond"), states, stdin)
@@ -178,6 +180,12 @@ class _Walker:
         if node.get("Else"):
             return taken + self._if(node["Else"], tested, stdin)
         return taken + tested if node.get("Cond") else taken
+
+    def _while(self, node: Node, state: State, stdin: str) -> list[State]:
+        turn = [*(node.get("Cond") or []), *(node.get("Do") or [])]
+        states = self._block(turn, [state], stdin)
+        # A second turn shows where a loop that changes folder is heading.
+        return states + self._block(turn, [each for each in states if each.cwd != state.cwd], stdin)
 
     def _for(self, node: Node, state: State, stdin: str) -> list[State]:
         loop, expander = node["Loop"], self._expander(state, stdin)
@@ -220,8 +228,9 @@ class _Walker:
         assignments = [arg for arg in args if not arg.get("Naked")]
         words = self._expander(state, stdin).fields([arg.get("Value") or {} for arg in args if arg.get("Naked")])
         state = _with_assignments(self._assign(assignments, state, stdin), words)
-        call = self._new_call((node["Variant"]["Value"], *words), state)
-        self._record(call._replace(env=_assigned(assignments, state)))
+        if self._running and node["Variant"]["Value"] in ("local", "declare") and "-g" not in words:
+            next(reversed(self._running.values())).update(arg["Name"]["Value"] for arg in args if arg.get("Name"))
+        self._record(self._new_call((node["Variant"]["Value"], *words), state))
         return [state]
 
     def _simple(self, node: Node, state: State, stdin: str) -> list[State]:
@@ -231,9 +240,15 @@ class _Walker:
         assigned = self._assign(assignments, state, stdin)
         if not argv:
             return [assigned]
-        if argv[0] in self._functions and self._enters(argv[0], state):
+        if state.value(f"{argv[0]}()") in self._bodies and self._enters(argv[0], state):
             return self._function(argv[0], tuple(argv[1:]), assigned, stdin)
         return self._call(self._new_call(argv, state, stdin)._replace(env=_assigned(assignments, assigned)), state)
+
+    def _define(self, name: str, body: Node, state: State) -> State:
+        """The definition lives in the state, so one made in a subshell or a branch hides no program elsewhere."""
+        self._bodies[key := str(id(body))] = body
+        self._uncalled[name] = state = state.setting({f"{name}()": (key,)})
+        return state
 
     def _enters(self, function: str, state: State) -> bool:
         """A function is followed once; a call from inside itself is judged as a program."""
@@ -243,10 +258,10 @@ class _Walker:
 
     def _function(self, name: str, parameters: tuple[str, ...], state: State, stdin: str) -> list[State]:
         self._uncalled.pop(name, None)
-        self._running.append(name)
-        states = self._statement(self._functions[name], state.setting({"@": parameters}), stdin)
-        self._running.pop()
-        return [each.setting({"@": state.variables.get("@", (UNKNOWN,))}) for each in states]
+        self._running[name] = local = {"@"}
+        states = self._statement(self._bodies[state.value(f"{name}()")], state.setting({"@": parameters}), stdin)
+        self._running.pop(name, None)
+        return [each.setting({key: state.variables.get(key, (UNKNOWN,)) for key in local}) for each in states]
 
     def _call(self, call: Call, state: State) -> list[State]:
         self._record(call)
@@ -285,7 +300,7 @@ class _Walker:
             raise
         variables: dict[str, tuple[str, ...]] = {name: (value,) for name, value in caller.env.items()}
         variables |= {"0": script.parameters[:1] or ("bash",), "@": script.parameters[1:]}
-        inner = state.entering(absolute(caller.cwd, "/")).setting(variables)._replace(contained=caller.contained)
+        inner = state.entering(caller.cwd).setting(variables)._replace(contained=caller.contained)
         self.shell(script.text, inner, caller.stdin)
 
 
@@ -300,6 +315,14 @@ def _with_assignments(state: State, words: list[str]) -> State:
 
 def _first_literal(word: Node) -> str:
     return str((word.get("Parts") or [{}])[0].get("Value", ""))
+
+
+def _links(chain: Node) -> list[Node]:
+    """The operators of `a && b || c`, left to right. A loop, since agents write chains too long to recurse on."""
+    links = [chain]
+    while (left := links[-1]["X"].get("Cmd") or {}).get("Op") in ("&&", "||"):
+        links.append(left)
+    return links[::-1]
 
 
 def _is_test(statement: Node) -> bool:
