@@ -1,0 +1,70 @@
+"""What hosted CI has said about a commit."""
+
+from typing import TypeVar
+
+from supervisor.github import wire
+from supervisor.github.errors import Refused
+from supervisor.github.logs import telling_end
+from supervisor.github.model import FailedJob
+from supervisor.github.scope import Scope, segment
+
+T = TypeVar("T")
+
+_FAILED = ("failure", "timed_out", "startup_failure", "error")
+_MOST_JOBS = 10  # a broken matrix fails the same way dozens of times
+_LOG_BYTES = 1024**2
+
+
+class Jobs(Scope):
+    async def failed_jobs(self, commit: str) -> list[FailedJob]:
+        """At most ten, from the latest attempt only. An empty list does not mean that CI ran."""
+        failed: list[FailedJob] = []
+        for run in await self._latest_runs(commit):
+            if run.conclusion != "success" and len(failed) < _MOST_JOBS:
+                failed += await self._failures_of(run, commit, _MOST_JOBS - len(failed))
+        for status in await self._statuses(commit):
+            if status.state in _FAILED:
+                failed.append(self._job(status.context, commit, status.target_url, status.description or ""))
+        for check in await self._outside_checks(commit):
+            if check.conclusion in _FAILED:
+                said = "\n".join(filter(None, (check.output.summary, check.output.text)))
+                failed.append(self._job(check.name, commit, check.html_url, said))
+        return failed[:_MOST_JOBS]
+
+    async def has_outside_ci(self, commit: str) -> bool:
+        """Whether the token sees a service other than Actions report on `commit`. Some need no file to run."""
+        return bool(await self._statuses(commit) or await self._outside_checks(commit))
+
+    async def _latest_runs(self, commit: str) -> list[wire.Run]:
+        runs = await self._api.every(f"{self._path}/actions/runs", wire.Run, "workflow_runs", head_sha=commit)
+        return list({(run.workflow_id, run.event): run for run in sorted(runs, key=lambda run: run.id)}.values())
+
+    async def _failures_of(self, run: wire.Run, commit: str, most: int) -> list[FailedJob]:
+        workflow = run.name or run.path
+        jobs = await self._api.every(f"{self._path}/actions/runs/{run.id}/jobs", wire.Job, "jobs", filter="latest")
+        if not jobs and run.conclusion in _FAILED:
+            return [self._job(workflow, commit, run.html_url, f"{run.path} failed before any job started.")]
+        failed = []
+        for job in [job for job in jobs if job.conclusion in _FAILED][:most]:
+            log = await self._api.download_end(f"{self._path}/actions/jobs/{job.id}/logs", _LOG_BYTES)
+            failed.append(self._job(job.name, commit, job.html_url or run.html_url, log.decode(errors="replace")))
+        return failed
+
+    def _job(self, name: str, commit: str, url: str | None, log: str) -> FailedJob:
+        return FailedJob(name, commit, url or "", telling_end(log, self._api.redact))
+
+    async def _statuses(self, commit: str) -> list[wire.Status]:
+        return await self._if_visible(f"{segment(commit)}/status", wire.Status, "statuses")
+
+    async def _outside_checks(self, commit: str) -> list[wire.CheckRun]:
+        checks = await self._if_visible(f"{segment(commit)}/check-runs", wire.CheckRun, "check_runs")
+        return [check for check in checks if check.app != wire.App("github-actions")]
+
+    async def _if_visible(self, path: str, shape: type[T], within: str) -> list[T]:
+        """Fine-grained tokens cannot read checks, and GitHub may not have the commit."""
+        try:
+            return await self._api.every(f"{self._path}/commits/{path}", shape, within)
+        except Refused as refusal:
+            if refusal.status in (403, 404, 422):
+                return []
+            raise

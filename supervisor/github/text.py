@@ -1,0 +1,51 @@
+"""Makes text from an agent or an issue safe to post under the owner's name."""
+
+import re
+import textwrap
+
+from supervisor.scan.citation import shorten
+
+LONGEST_BODY = 65_536
+LONGEST_TITLE = 256
+
+_BREAK = "\u200b"  # has no width
+_LINE = 120
+_LONGEST_FENCE = 16
+# A code block is not enough for these: bots read the raw text, and a squash copies it into a commit message.
+_ACTIVE = re.compile(
+    r"@(?=\w)|#(?=\d)|gh-(?=\d)|/(?:issues|pull)/(?=\d)|<(?=!--)|^ */(?=[a-z-]+(?: |$))"
+    r"|\[(?=(?:skip|no)[ -]\w+\]|\w+[ -]skip\])|skip-(?=checks)|authored-(?=by:)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def quoted(text: str, length: int = 20_000) -> str:
+    """A code block of at most `length` characters, with the blank lines around it that let it stand anywhere."""
+    lines = (_printable(line.expandtabs(4)) for line in clip(text, length + 1).splitlines())
+    body = "\n".join(part for line in lines for part in _wrapped(line)).strip("\n")
+    body = re.sub(f"`{{{_LONGEST_FENCE - 1}}}", rf"\g<0>{_BREAK}", _defused(body))
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", body)), default=0))
+    opening, closing = f"\n\n{fence}text\n", f"\n{fence}\n\n"
+    return opening + clip(body, length - len(opening) - len(closing)) + closing
+
+
+def inert_title(text: str) -> str:
+    """One line. GitHub shows a title as plain text, but a merge copies it into a commit message."""
+    return clip(_defused(shorten(text, 200)), LONGEST_TITLE) or "Untitled"
+
+
+def _defused(text: str) -> str:
+    return _ACTIVE.sub(rf"\g<0>{_BREAK}", text)
+
+
+def _printable(line: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in line)
+
+
+def _wrapped(line: str) -> list[str]:
+    """GitHub does not wrap a code block, and a plan's paragraphs are long."""
+    return textwrap.wrap(line, _LINE, break_long_words=False, break_on_hyphens=False) or [""]
