@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from dotenv.parser import parse_stream
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from supervisor.errors import Problem
 from supervisor.home import Home
@@ -44,6 +44,13 @@ def _zone(text: str) -> str:
         raise ValueError(str(problem)) from None
 
 
+def _one_or_two(value: object) -> object:
+    urls = tuple(value.replace(",", " ").split()) if isinstance(value, str) else value
+    if isinstance(urls, tuple) and len(urls) > 2:
+        raise ValueError("give one server, or two with the heavy one second")
+    return urls
+
+
 Address = Annotated[str, AfterValidator(_address)]
 
 
@@ -51,11 +58,38 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, str_strip_whitespace=True)
 
     telegram_token: Annotated[SecretStr, BeforeValidator(_token)] | None = None
-    telegram_api_url: Address = "https://api.telegram.org"
+    telegram_api_url: def _one_or_two(value: object) -> object:
+    urls = tuple(value.replace(",", " ").split()) if isinstance(value, str) else value
+    if isinstance(urls, tuple) and len(urls) > 2:
+        raise ValueError("give one server, or two with the heavy one second")
+    return urls
+
+
+Address = "https://api.telegram.org"
     owner_id: int | None = None
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
     anthropic_api_key: SecretStr | None = None
     anthropic_base_url: Address | None = None
+    openai_api_key: SecretStr | None = None
+    openai_base_url: Address | None = None
+    local_urls: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_one_or_two)] = ()
+    github_token: SecretStr | None = None
+    github_api_url: def _one_or_two(value: object) -> object:
+    urls = tuple(value.replace(",", " ").split()) if isinstance(value, str) else value
+    if isinstance(urls, tuple) and len(urls) > 2:
+        raise ValueError("give one server, or two with the heavy one second")
+    return urls
+
+
+Address = "https://api.github.com"
+    temporal_address: str | None = None
+    temporal_namespace: str = "default"
+    temporal_api_key: SecretStr | None = None
+    temporal_tls: bool = False
+    temporal_tls_ca: Path | None = None
+    temporal_tls_cert: Path | None = None
+    temporal_tls_key: Path | None = None
+    prototypes: int = Field(default=3, ge=1, le=20)
     round_minutes: float = Field(default=30, gt=0, le=24 * 60)
 
     @classmethod

@@ -65,6 +65,7 @@ class Conversation:
     model: str | None = None
     dollars: float | None = None  # stop once this much is spent
     patience: float = 600
+    web_search: bool = False  # the vendor's own; the sandbox still has no network
     # For a lane whose model only returns edits: the (path, line) places it may change, best first, and by how much.
     places: tuple[tuple[str, int], ...] = ()
     max_lines: int = 200

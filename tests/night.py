@@ -1,0 +1,225 @@
+"""Plays the owner: sends commands, moves the clock, and reads the chat. Only Telegram and the model are stand-ins."""
+
+import asyncio
+import contextlib
+import os
+import re
+import sqlite3
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from bot.demo.model import Say, ScriptedModel, Use
+from bot.demo.stage import KEY, TOKEN, performing, stage_settings
+from bot.demo.telegram import OWNER, FakeTelegram
+from supervisor.home import Home
+from tests.repos import commit
+
+PATIENCE = 50
+
+
+def unit_test(name, assertion, module="calc"):
+    return (
+        f"import unittest\n\nimport {module}\n\n\n"
+        f"class Case(unittest.TestCase):\n    def test_{name}(self):\n        self.assert{assertion}\n"
+    )
+
+
+CALC = {
+    "calc.py": "def add(a, b):\n    return a + b\n\n\ndef half(a):\n    return a // 2\n",
+    "notes.txt": "one\n",
+    "tests/__init__.py": "",
+    "tests/test_add.py": unit_test("add", "Equal(calc.add(1, 2), 3)"),
+}
+
+
+def write(path, content):
+    return Use("Write", file_path=path, content=content)
+
+
+def bash(command):
+    return Use("Bash", command=command)
+
+
+def finish(outcome="done", summary="Done."):
+    return Use("finish", outcome=outcome, summary=summary)
+
+
+FIX_HALF = [
+    bash("sed -i 's|a // 2|a / 2|' calc.py"),
+    write("tests/test_half.py", unit_test("half", "Equal(calc.half(3), 1.5)")),
+]
+
+
+def new_module(name):
+    """An honest change, in one answer, that clashes with no other."""
+    test = unit_test(name, f"Equal({name}.VALUE, 1)", name)
+    return [write(f"{name}.py", "VALUE = 1\n"), write(f"tests/test_{name}.py", test)]
+
+
+def round_number(turn):
+    return int(re.search(r"This is round (\d+)", turn.prompt)[1])
+
+
+def is_brief(message):
+    return "Got it" in message.buttons
+
+
+async def eventually(condition, what="the condition"):
+    for _ in range(PATIENCE * 20):
+        if found := condition():
+            return found
+        await asyncio.sleep(0.05)
+    raise TimeoutError(f"Gave up waiting for {what}")
+
+
+class Night:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = Home(folder / "home")
+        self.telegram = FakeTelegram(TOKEN)
+        self.model = ScriptedModel(self._answer)
+        self.scripts = {}
+        self.offset = timedelta()
+        self.settings = {"timezone": "Europe/Berlin"}
+        self.running = contextlib.AsyncExitStack()
+
+    def now(self):
+        return datetime.now(UTC) + self.offset
+
+    def jump(self, moment):
+        """To a local time such as "2031-03-03 23:31", or forward by a length of time."""
+        if isinstance(moment, timedelta):
+            self.offset += moment
+        else:
+            self.offset = self.moment(moment) - datetime.now(UTC)
+
+    def moment(self, text):
+        return datetime.fromisoformat(text).replace(tzinfo=ZoneInfo(self.settings["timezone"])).astimezone(UTC)
+
+    def script(self, goal, *rounds):
+        """Each round is a list of replies, or a function of the turn. The last serves for all later rounds."""
+        self.scripts[goal] = rounds
+
+    def _answer(self, turn):
+        task = turn.prompt.partition("# This round")[0]
+        rounds = next((rounds for goal, rounds in self.scripts.items() if goal in task), [[finish("gave_up")]])
+        replies = rounds[min(round_number(turn), len(rounds)) - 1]
+        if callable(replies):
+            return replies(turn)
+        return replies[turn.number] if turn.number < len(replies) else Say("That is all.")
+
+    def prompts(self, goal=""):
+        return [turn.prompt for turn in self.model.requests if turn.number == 0 and goal in turn.prompt]
+
+    async def start(self, **settings):
+        self.settings |= settings
+        stage = performing(stage_settings(self.telegram, self.model, **self.settings), self.home, self.now)
+        await self.running.enter_async_context(stage)
+
+    async def stop(self):
+        await self.running.aclose()
+
+    async def restart(self, **settings):
+        await self.stop()
+        await self.start(**settings)
+
+    async def launch(self, stdin=b"", **variables):
+        """The real `nightwarden run`, with a clean environment. Its output goes to `output`."""
+        ours = {
+            "HOME": self.home.root,
+            "TELEGRAM_TOKEN": TOKEN,
+            "TELEGRAM_API_URL": self.telegram.url,
+            "OWNER_ID": OWNER,
+            "ANTHROPIC_API_KEY": KEY,
+            "ANTHROPIC_BASE_URL": self.model.url,
+        } | variables.pop("settings", {})
+        env = {f"NIGHTWARDEN_{name}": str(value) for name, value in ours.items() if value is not None}
+        env |= {"PATH": os.environ["PATH"], "HOME": str(self.folder), **variables}
+        with (self.folder / "output").open("ab") as output:
+            program = Path(sys.executable).with_name("nightwarden")
+            process = await asyncio.create_subprocess_exec(
+                program, "run", env=env, cwd=self.folder, stdin=asyncio.subprocess.PIPE, stdout=output, stderr=output
+            )
+        process.stdin.write(stdin)
+        process.stdin.close()
+        self.running.push_async_callback(_terminate, process)
+        return process
+
+    @property
+    def output(self):
+        return (self.folder / "output").read_text()
+
+    @property
+    def mark(self):
+        return len(self.telegram.messages)
+
+    async def see(self, wanted, after=0):
+        return await self.telegram.wait_for(wanted, after=after, timeout=PATIENCE)
+
+    async def ask(self, text, wanted=lambda message: True, **how):
+        """Sends `text`, and returns the first new message that fits."""
+        mark = self.mark
+        self.telegram.say(text, **how)
+        return await self.see(wanted, mark)
+
+    async def press(self, message, label, wanted):
+        """Presses a button, and waits for that same message to say `wanted`."""
+        self.telegram.press(message, label)
+        await eventually(lambda: wanted in message.text, f"{wanted!r} in:\n{message}")
+
+    async def add(self, name="api", files=CALC):
+        commit(self.folder / name, files)
+        self.telegram.say(f"/add {self.folder / name}")
+        await self.ask(f"/trust {name}", f"{name} is trusted")
+        return self.folder / name
+
+    async def queue(self, goal, *rounds):
+        self.script(goal, *rounds)
+        return await self.ask(goal, lambda message: re.search("#\\d+ (Queued|Running)", message.text))
+
+    async def work(self):
+        """/now; returns the brief, once its cards have come too."""
+        brief = await self.ask("/now", is_brief)
+        await self.settle()
+        return brief
+
+    async def settle(self):
+        await self.telegram.drained(timeout=PATIENCE)
+        await eventually(lambda: not self.rows("SELECT 1 FROM outbox"), "the outbox to drain")
+
+    def card(self, number):
+        """The latest message that is this task's card."""
+        cards = [each for each in self.telegram.messages if re.match(rf"\S+ #{number} ", each.text)]
+        return cards[-1]
+
+    async def proved(self, goal="Fix half", replies=FIX_HALF):
+        number = re.search(r"#(\d+)", (await self.queue(goal, [replies, finish()])).text)[1]
+        await self.work()
+        card = self.card(number)
+        assert f"#{number} Proven" in card.text, self.telegram.transcript()
+        return card
+
+    def rows(self, sql, *values):
+        with contextlib.closing(sqlite3.connect(self.home.database)) as database:
+            return database.execute(sql, values).fetchall()
+
+    async def idle(self):
+        """Returns once no round is open and the chat has caught up."""
+        await self.settle()
+        await eventually(lambda: not self.rows("SELECT 1 FROM rounds WHERE ended_at IS NULL"), "the rounds to end")
+        await self.settle()
+
+
+async def _terminate(process):
+    if process.returncode is None:
+        process.terminate()
+        await process.wait()
+
+
+@contextlib.asynccontextmanager
+async def staged(folder):
+    night = Night(folder)
+    async with night.telegram, night.model, night.running:
+        yield night

@@ -1,0 +1,21 @@
+import pytest
+
+from bot import sender
+from supervisor import loop
+from tests.night import staged
+
+
+@pytest.fixture
+async def offstage(tmp_path, monkeypatch):
+    """The stand-ins, with the supervisor not yet started."""
+    monkeypatch.setattr(loop, "TICK_SECONDS", 0.1)
+    monkeypatch.setattr(sender, "_BURST", 10_000)
+    async with staged(tmp_path) as night:
+        yield night
+        assert not [refusal for refusal in night.telegram.refusals if "not modified" not in refusal]
+
+
+@pytest.fixture
+async def night(offstage):
+    await offstage.start()
+    return offstage
