@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
+from dataclasses import dataclass
 
 from aiogram import Bot
 from aiogram.exceptions import TelegramBadRequest, TelegramEntityTooLarge, TelegramRetryAfter
@@ -25,6 +26,16 @@ _STATUS_SECONDS = 3.0
 _LONGEST_WAIT = 30.0
 
 
+@dataclass
+class _Delivery:
+    """How far an event has got, so that a retry repeats no page."""
+
+    event_id: int
+    message: Message
+    unsent: list[Message]
+    message_id: int = 0
+
+
 class Sender:
     def __init__(self, runtime: Runtime, bot: Bot) -> None:
         self._runtime = runtime
@@ -32,7 +43,7 @@ class Sender:
         self._changed = runtime.store.listen()
         self._owner = 0
         self._free_at = 0.0  # when the messages sent so far will have been paid for, at one a second
-        self._sent: tuple[int, Message, int] | None = None  # an event that is sent, but not yet recorded as such
+        self._delivery: _Delivery | None = None
         self._status: Message | None = None  # as last shown
         self._status_due = 0.0
 
@@ -71,10 +82,11 @@ class Sender:
 
     async def _deliver(self, queued: Queued[Event]) -> None:
         event = queued.item
-        if self._sent is None or self._sent[0] != queued.id:
+        if self._delivery is None or self._delivery.event_id != queued.id:
             message = await self._words(event)
-            self._sent = queued.id, message, await self._show(event, message)
-        _, message, message_id = self._sent
+            self._delivery = _Delivery(queued.id, message, wire.pages(message, self._runtime.site.redact))
+        await self._show(event, self._delivery)
+        message, message_id = self._delivery.message, self._delivery.message_id
         async with self._runtime.store.transaction(quiet=True) as tx:
             chat = Desk(self._runtime, tx).chat
             await chat.delivered(queued.id)
@@ -91,20 +103,19 @@ class Sender:
             _log.exception("Could not word %s", type(event).__name__)
             return say(f"⚠️ I could not show that: {str(error)[:300]}")
 
-    async def _show(self, event: Event, message: Message) -> int:
-        if isinstance(event, Card) and event.edit:
+    async def _show(self, event: Event, delivery: _Delivery) -> None:
+        if isinstance(event, Card) and event.edit and delivery.unsent:
             async with self._runtime.store.transaction() as tx:
                 message_id = await Desk(self._runtime, tx).chat.card_message(event.task_id)
-            if message_id and await self._edit(message_id, message):
-                return message_id
-        try:
-            return [await self._send(page) for page in wire.pages(message, self._runtime.site.redact)][-1]
-        except (TelegramBadRequest, TelegramEntityTooLarge) as refusal:
-            # If this fails too, the fault is the chat's and not the message's, and the event stays.
-            await self._send(
-                *wire.pages(say(f"⚠️ Telegram refused a message: {refusal.message}"), self._runtime.site.redact)
-            )
-            return 0
+            if message_id and await self._edit(message_id, delivery.message):
+                delivery.unsent, delivery.message_id = [], message_id
+        while delivery.unsent:
+            try:
+                delivery.message_id = await self._send(delivery.unsent[0])
+            except (TelegramBadRequest, TelegramEntityTooLarge) as refusal:
+                # If this fails too, the fault is the chat's and not the message's, and the event stays.
+                await self._send(say(f"⚠️ Telegram refused a message: {refusal.message}"))
+            del delivery.unsent[0]
 
     def _count_one(self) -> None:
         now = time.monotonic()

@@ -58,14 +58,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, str_strip_whitespace=True)
 
     telegram_token: Annotated[SecretStr, BeforeValidator(_token)] | None = None
-    telegram_api_url: def _one_or_two(value: object) -> object:
-    urls = tuple(value.replace(",", " ").split()) if isinstance(value, str) else value
-    if isinstance(urls, tuple) and len(urls) > 2:
-        raise ValueError("give one server, or two with the heavy one second")
-    return urls
-
-
-Address = "https://api.telegram.org"
+    telegram_api_url: Address = "https://api.telegram.org"
     owner_id: int | None = None
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
     anthropic_api_key: SecretStr | None = None
@@ -74,14 +67,7 @@ Address = "https://api.telegram.org"
     openai_base_url: Address | None = None
     local_urls: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_one_or_two)] = ()
     github_token: SecretStr | None = None
-    github_api_url: def _one_or_two(value: object) -> object:
-    urls = tuple(value.replace(",", " ").split()) if isinstance(value, str) else value
-    if isinstance(urls, tuple) and len(urls) > 2:
-        raise ValueError("give one server, or two with the heavy one second")
-    return urls
-
-
-Address = "https://api.github.com"
+    github_api_url: Address = "https://api.github.com"
     temporal_address: str | None = None
     temporal_namespace: str = "default"
     temporal_api_key: SecretStr | None = None

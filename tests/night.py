@@ -1,12 +1,13 @@
 """Plays the owner: sends commands, moves the clock, and reads the chat. Only Telegram and the model are stand-ins."""
 
 import asyncio
+import calendar
 import contextlib
 import os
 import re
 import sqlite3
 import sys
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -82,21 +83,28 @@ class Night:
         self.model = ScriptedModel(self._answer)
         self.scripts = {}
         self.offset = timedelta()
-        self.settings = {"timezone": "Europe/Berlin"}
+        self.monday = date.today() + timedelta(days=14 - date.today().weekday())
+        self.settings = {"timezone": "Asia/Tokyo"}
         self.running = contextlib.AsyncExitStack()
 
     def now(self):
         return datetime.now(UTC) + self.offset
 
-    def jump(self, moment):
-        """To a local time such as "2031-03-03 23:31", or forward by a length of time."""
+    def jump(self, moment, weeks=0):
+        """To a time of the test's week, such as "Mon 23:31", or forward by a length of time."""
         if isinstance(moment, timedelta):
             self.offset += moment
         else:
-            self.offset = self.moment(moment) - datetime.now(UTC)
+            self.offset = self.moment(moment, weeks) - datetime.now(UTC)
 
-    def moment(self, text):
-        return datetime.fromisoformat(text).replace(tzinfo=ZoneInfo(self.settings["timezone"])).astimezone(UTC)
+    def date(self, day, weeks=0):
+        """The test's week is a real one to come, since the client ignores a reset that is past or years away."""
+        return self.monday + timedelta(days=list(calendar.day_abbr).index(day), weeks=weeks)
+
+    def moment(self, text, weeks=0):
+        day, clock = text.split()
+        zone = ZoneInfo(self.settings["timezone"])
+        return datetime.combine(self.date(day, weeks), time.fromisoformat(clock), zone).astimezone(UTC)
 
     def script(self, goal, *rounds):
         """Each round is a list of replies, or a function of the turn. The last serves for all later rounds."""

@@ -34,7 +34,10 @@ def _why_nothing_ran(shift: Shift, brief: Brief, local: Local) -> Text:
         return f"the shift at {phrases.when(shift.starts_at, local)} was missed, as the machine was off or asleep"
     if shift.stopped:
         return "you stopped the shift"
-    return phrases.reason(brief.left[0][0], local) if brief.left else "the queue was empty"
+    if not brief.left:
+        return "the queue was empty"
+    why = brief.left[0][0]
+    return "the machine slept through the shift" if why.why is Why.NO_SHIFT else phrases.reason(why, local)
 
 
 def _headline(shift: Shift, brief: Brief, local: Local) -> Text:

@@ -68,6 +68,7 @@ class AnswersDesk(Counter):
     async def note(self, number: int, text: str) -> None:
         """Answers a question, sends a proposal back, steers a running task, or gives an ended one another try."""
         task, proposal = await self._open(number, 0)
+        task = await self._unstacked(task)
         if proposal:
             return await self._answer(task, proposal, Answer.REDO, text)
         if task.step == End.LANDED:
@@ -80,12 +81,17 @@ class AnswersDesk(Counter):
         if task.ended_at or flow.steps[task.step].land:
             await tasks.commit_move(self._runtime, self._tx, advance.revise(flow, _afresh(task), self._runtime.now()))
         else:
-            await self._tx.tasks.change(number, steered=bool(text), parent_id=await self._living_parent(task))
+            await self._tx.tasks.save(replace(task, steered=bool(text)))
         return None
 
-    async def _living_parent(self, task: Task) -> int | None:
-        """A redo frees a task whose parent came to nothing."""
-        return None if task.parent_id and (await self._task(task.parent_id)).ended_at else task.parent_id
+    async def _unstacked(self, task: Task) -> Task:
+        """A redo frees a task whose parent came to nothing. Its work stood on the parent's, so it starts anew."""
+        parent = await self._task(task.parent_id) if task.parent_id else None
+        if not parent or not parent.ended_at or parent.step == End.LANDED:
+            return task
+        flow = self._runtime.playbook.flows[task.flow]
+        under_way = not task.ended_at and not flow.steps[task.step].ask
+        return replace(task, parent_id=None, work=Work(), step=flow.revise if under_way else task.step)
 
     async def undo(self, number: int) -> None:
         task = await self._task(number)

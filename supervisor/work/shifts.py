@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from supervisor.decide import meters, pacing, queue, schedule
 from supervisor.decide.world import World
@@ -19,6 +19,7 @@ from supervisor.work import cards
 
 _BLOCKED_SHOWN = 5
 _REASONS_SHOWN = 4
+_A_MINUTE = timedelta(minutes=1)
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -38,13 +39,20 @@ async def open_shift(tx: Transaction, world: World, shift: Shift, now: datetime)
         await tx.lanes.save(replace(lane if world.rounds else meters.after_idling(lane), trouble=trouble))
 
 
+def _still_troubled(lane: LaneView, now: datetime) -> LaneView:
+    """Between two tries, a login or an outage is still the reason."""
+    trouble = lane.state.trouble
+    if trouble is None or trouble.ending is Ending.LIMITED:
+        return lane
+    return replace(lane, state=replace(lane.state, trouble=replace(trouble, until=now)))
+
+
 def _why_left(world: World, shift: Shift, reasons: Mapping[int, Reason]) -> tuple[tuple[Reason, int], ...]:
     """By the brief every task merely lacks a shift, so the planner is asked about the shift's last minute."""
     if not shift.stopped and not shift.missed and shift.brief_at:
-        last_minute = shift.ends_at - (shift.ends_at - shift.starts_at) / 1000
-        _, earlier = queue.assign(
-            replace(world, shifts=(replace(shift, ends_at=shift.ends_at + schedule.BRIEF_DELAY),)), last_minute
-        )
+        lanes = tuple(_still_troubled(lane, shift.brief_at) for lane in world.lanes)
+        prolonged = replace(shift, ends_at=shift.ends_at + schedule.BRIEF_DELAY)
+        _, earlier = queue.assign(replace(world, lanes=lanes, shifts=(prolonged,)), shift.ends_at - _A_MINUTE)
         reasons = {**reasons, **{number: why for number, why in earlier.items() if why.why is not Why.SLOTS}}
     waiting = Counter(reason for reason in reasons.values() if reason.why is not Why.ANSWER)
     return tuple(waiting.most_common(_REASONS_SHOWN))

@@ -122,12 +122,12 @@ async def test_refusals_delay_a_reply_but_never_lose_or_double_it(night, status)
 async def test_the_night_runs_while_telegram_is_down_from_the_start(night):
     await night.add()
     await night.queue("Fix half", [FIX_HALF, finish()])
-    night.jump("2031-03-03 21:00")
+    night.jump("Mon 21:00")
     await night.ask("/arm once 04:00", "Armed once")
     await night.see("Claude answers")
     await night.stop()
     night.telegram.down, night.telegram.webhook = True, "https://example.com/hook"
-    night.jump("2031-03-04 04:01")
+    night.jump("Tue 04:01")
     await night.start()
     await eventually(lambda: night.rows("SELECT 1 FROM shifts WHERE closed_at"))
     night.telegram.down = False

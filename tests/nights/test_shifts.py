@@ -1,6 +1,8 @@
 """The standing shift: its clock, its quota, and its pause."""
 
 import asyncio
+import calendar
+import itertools
 from datetime import timedelta
 
 import pytest
@@ -15,12 +17,12 @@ from tests.night import CALC, FIX_HALF, bash, eventually, finish, is_brief, new_
 @pytest.fixture
 async def evening(offstage):
     """A Monday evening, on a subscription, one round at a time."""
-    offstage.jump("2031-03-03 21:00")
+    offstage.jump("Mon 21:00")
     sign_in(offstage.home)
     await offstage.start(anthropic_api_key=None)
     await offstage.add(files=CALC | {"limits.txt": "Claude usage limit reached. Your limit will reset at 5am (429).\n"})
     await offstage.ask("/mode quiet", "Mode: quiet")
-    await offstage.ask("/arm 11pm-6.30am", "Armed: every night 23:00–06:30 (Europe/Berlin), brief at 07:00")
+    await offstage.ask("/arm 11pm-6.30am", "Armed: every night 23:00–06:30 (Asia/Tokyo), brief at 07:00")
     await offstage.see("Claude answers")
     return offstage
 
@@ -29,7 +31,7 @@ def briefs(night):
     return [message for message in night.telegram.messages if is_brief(message)]
 
 
-async def morning(night, day="2031-03-04"):
+async def morning(night, day="Tue"):
     mark = night.mark
     night.jump(f"{day} 07:00")
     brief = await night.see(is_brief, mark)
@@ -44,23 +46,23 @@ async def until_rounds(night, *outcomes):
 async def test_a_restart_and_a_clock_change_in_one_window_make_one_shift_and_one_brief(evening):
     night = evening
     await night.queue("Fix half", [FIX_HALF, finish()])
-    night.jump("2031-03-03 23:10")
+    night.jump("Mon 23:10")
     await until_rounds(night, "done", "pass")
     await night.restart()
-    night.jump("2031-03-03 22:50")
+    night.jump("Mon 22:50")
     await night.ask("/status", "armed")
-    night.jump("2031-03-04 03:00")
+    night.jump("Tue 03:00")
     await night.ask("/status", "A shift is running")
     assert not briefs(night)
 
     # Telegram fails at brief time, and the process restarts.
     night.telegram.down = True
-    night.jump("2031-03-04 07:00")
+    night.jump("Tue 07:00")
     await eventually(lambda: night.rows("SELECT 1 FROM shifts WHERE closed_at"))
     await night.restart()
     night.telegram.down = False
     await night.see("#1 Proven")
-    night.jump("2031-03-04 06:00")
+    night.jump("Tue 06:00")
     await night.ask("/status", "armed")
     await night.settle()
     (brief,) = briefs(night)
@@ -70,7 +72,7 @@ async def test_a_restart_and_a_clock_change_in_one_window_make_one_shift_and_one
 async def test_a_missed_shift_is_reported_and_not_replayed(evening):
     await evening.queue("Fix half", [FIX_HALF, finish()])
     await evening.stop()
-    evening.jump("2031-03-06 12:00")
+    evening.jump("Thu 12:00")
     await evening.start()
     brief = await evening.see(is_brief)
     assert "was missed" in brief.text and "1 task is kept" in brief.text
@@ -80,14 +82,14 @@ async def test_a_missed_shift_is_reported_and_not_replayed(evening):
 
 async def test_three_unread_briefs_pause_it_once_and_a_press_resumes(evening):
     night = evening
-    night.jump("2031-03-03 23:10")
+    night.jump("Mon 23:10")
     await night.ask("/status", "A shift is running")
     assert "Nothing ran" in (await morning(night)).text
     await night.work()
     await night.work()
     assert (await night.ask("/status", "paused")).text.startswith("paused")
     await night.queue("Fix half", [FIX_HALF, finish()])
-    for moment in ("2031-03-04 23:30", "2031-03-05 07:30"):
+    for moment in ("Tue 23:30", "Wed 07:30"):
         night.jump(moment)
         await night.ask("/status", "paused")
     assert len(briefs(night)) == 3 and not night.model.requests
@@ -96,7 +98,7 @@ async def test_three_unread_briefs_pause_it_once_and_a_press_resumes(evening):
     night.telegram.press(briefs(night)[0], "Got it")
     await night.see("Resumed")
     assert (await night.ask("/status", "armed")).text.startswith("armed")
-    night.jump("2031-03-05 23:00")
+    night.jump("Wed 23:00")
     await until_rounds(night, "done", "pass")
     assert len(briefs(night)) == 3
 
@@ -104,38 +106,38 @@ async def test_three_unread_briefs_pause_it_once_and_a_press_resumes(evening):
 async def test_snooze_disarm_and_a_single_shift(evening):
     night = evening
     await night.queue("Fix half", [FIX_HALF, finish()])
-    await night.ask("/SNOOZE Until Wednesday", "Wednesday 2031-03-05 00:00 (Europe/Berlin)")
-    night.jump("2031-03-04 23:30")
+    await night.ask("/SNOOZE Until Wednesday", f"Wednesday {night.date('Wed')} 00:00 (Asia/Tokyo)")
+    night.jump("Tue 23:30")
     assert (await night.ask("/status", "snoozed")).text.startswith("snoozed")
     await night.ask("/disarm", "Disarmed")
-    await night.ask("/arm once 2031-03-06 09:00", "Thursday 2031-03-06 09:00")
-    night.jump("2031-03-05 23:30")
+    await night.ask(f"/arm once {night.date('Thu')} 09:00", f"Thursday {night.date('Thu')} 09:00")
+    night.jump("Wed 23:30")
     await night.ask("/status", "single shift")
     assert not night.model.requests and not briefs(night)
-    night.jump("2031-03-06 09:00")
+    night.jump("Thu 09:00")
     assert "1 ready" in (await night.see(is_brief)).text
     assert (await night.ask("/status", "armed")).text.startswith("disarmed")
 
 
 async def test_a_limit_keeps_the_work_and_is_waited_out_twice_without_spinning(evening):
     night = evening
-    first, second = night.moment("2031-03-04 00:30"), night.moment("2031-03-04 01:30")
+    first, second = night.moment("Tue 00:30"), night.moment("Tue 01:30")
     await night.queue("Fix half", [FIX_HALF, usage_limit(first)], [usage_limit(second)], [finish()])
-    night.jump("2031-03-03 23:00")
+    night.jump("Mon 23:00")
     await until_rounds(night, "lane_failed")
     await night.ask("/status", "usage limit until Tue 00:30")
-    night.jump("2031-03-04 00:31")
+    night.jump("Tue 00:31")
     await until_rounds(night, "lane_failed", "lane_failed")
     await night.ask("/status", "usage limit until 01:30")
-    night.jump("2031-03-04 01:31")
+    night.jump("Tue 01:31")
     await until_rounds(night, "lane_failed", "lane_failed", "done", "pass")
     await morning(night)
     assert "Proven" in night.card(1).text and night.rows("SELECT loops FROM tasks") == [("{}",)]
 
 
 async def test_a_weekly_limit_past_the_morning_ends_the_night_and_the_brief_says_why(evening):
-    await evening.queue("Fix half", [usage_limit(evening.moment("2031-03-06 14:00"), weekly=True)])
-    evening.jump("2031-03-03 23:00")
+    await evening.queue("Fix half", [usage_limit(evening.moment("Thu 14:00"), weekly=True)])
+    evening.jump("Mon 23:00")
     await until_rounds(evening, "lane_failed")
     brief = await morning(evening)
     assert "Nothing ran: Claude is at its usage limit until Thu 14:00" in brief.text and "1 task is kept" in brief.text
@@ -143,7 +145,7 @@ async def test_a_weekly_limit_past_the_morning_ends_the_night_and_the_brief_says
 
 
 async def test_talk_of_limits_pauses_nothing(evening):
-    window = Window(0.05, evening.moment("2031-03-04 02:00"))
+    window = Window(0.05, evening.moment("Tue 02:00"))
     evening.model.windows = usage_headers(window, window, overage_status="rejected")
     await evening.queue("Fix half", [bash("cat limits.txt"), FIX_HALF, finish()])
     assert "1 ready" in (await evening.work()).text
@@ -154,7 +156,7 @@ async def test_it_stops_a_round_short_of_the_reserve(evening):
 
     def spend(turn):
         used[0] += 0.04 * (turn.number > 0)
-        night.model.windows = usage_headers(None, Window(round(used[0], 2), night.moment("2031-03-08 12:00")))
+        night.model.windows = usage_headers(None, Window(round(used[0], 2), night.moment("Sat 12:00")))
         return [bash("true"), bash("true"), finish("answer")][turn.number]
 
     for number in range(6):
@@ -164,7 +166,7 @@ async def test_it_stops_a_round_short_of_the_reserve(evening):
     assert "week 64% used" in brief.text and "overshot" not in brief.text
 
     await night.ask("/reserve 10%", "10%")
-    await night.ask("/arm reset", "Saturday 2031-03-08 07:00")
+    await night.ask("/arm reset", f"Saturday {night.date('Sat')} 07:00")
     assert "3 answers" in (await night.work()).text
 
 
@@ -173,19 +175,19 @@ async def test_a_window_that_is_open_in_the_morning_is_barely_used(evening):
 
     def spend(turn):
         used = 0.08 * (len(night.prompts()) - 1 + turn.number)
-        night.model.windows = usage_headers(Window(used, night.moment("2031-03-04 09:00")))
+        night.model.windows = usage_headers(Window(used, night.moment("Tue 09:00")))
         return [bash("true"), finish("answer")][turn.number]
 
     for number in range(4):
         await night.queue(f"Question {number}", spend)
-    night.jump("2031-03-04 04:00")
+    night.jump("Tue 04:00")
     await until_rounds(night, "answer", "answer")
     await night.ask("/status", "kept for your morning")
     assert "2 tasks kept: the rest of Claude's 5-hour window" in (await morning(night)).text
 
 
 async def test_it_stops_when_paid_overage_would_begin(evening):
-    reset = evening.moment("2031-03-06 02:00")
+    reset = evening.moment("Thu 02:00")
     evening.model.windows = limit_headers(reset, weekly=True, overage_status="allowed")
     await evening.queue("Fix half", [bash("true")] * 20)
     assert "usage limit" in (await evening.work()).text and len(evening.model.requests) <= 2
@@ -195,9 +197,9 @@ async def test_an_expired_login_is_named_by_arm_and_by_the_brief(evening):
     evening.model.keys = set()
     await evening.queue("Fix half", [FIX_HALF, finish()])
     await evening.ask("/arm", "nightwarden login")
-    evening.jump("2031-03-03 23:00")
+    evening.jump("Mon 23:00")
     await until_rounds(evening, "lane_failed")
-    evening.jump("2031-03-03 23:10")
+    evening.jump("Mon 23:10")
     await evening.ask("/status", "nightwarden login")
     brief = await morning(evening)
     assert "Nothing ran" in brief.text and "nightwarden login" in brief.text and "1 task is kept" in brief.text
@@ -231,8 +233,8 @@ async def test_a_standing_task_is_queued_on_its_days_and_a_rejected_or_open_one_
     await night.press(night.card(1), "Reject", "Rejected")
     night.script("Report", [finish("answer")])
     await night.ask("/every Tue,Fri Report on the week", "Tue, Fri")
-    for day in range(3, 9):
-        night.jump(f"2031-03-0{day} 23:00")
+    for day, next_day in itertools.pairwise(calendar.day_abbr):
+        night.jump(f"{day} 23:00")
         await eventually(lambda: night.rows("SELECT 1 FROM shifts WHERE closed_at IS NULL"))
         await eventually(
             lambda: night.rows(
@@ -241,7 +243,7 @@ async def test_a_standing_task_is_queued_on_its_days_and_a_rejected_or_open_one_
         )
         await asyncio.sleep(0.3)
         await night.idle()
-        night.telegram.press(await morning(night, f"2031-03-0{day + 1}"), "Got it")
+        night.telegram.press(await morning(night, next_day), "Got it")
         await night.settle()
     assert (len(night.prompts("Add one")), len(night.prompts("Add two"))) == (1, 1)
     assert ["Tuesday" in first and "Friday" in second for first, second in [night.prompts("Report")]] == [True]
@@ -258,7 +260,7 @@ async def test_a_full_disk_starts_nothing_and_says_so(night, monkeypatch):
 
 async def test_a_round_that_the_machine_slept_through_is_stopped_and_kept(evening):
     await evening.queue("Fix half", [FIX_HALF, bash("sleep 600")], [finish()])
-    evening.jump("2031-03-03 23:00")
+    evening.jump("Mon 23:00")
     await eventually(lambda: evening.rows("SELECT 1 FROM calls WHERE subject = 'sleep 600'"))
     evening.jump(timedelta(hours=2))
     await until_rounds(evening, "stopped", "done", "pass")
