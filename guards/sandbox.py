@@ -21,6 +21,7 @@ _SYSTEM = """
     /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/pki/tls/certs /etc/pki/ca-trust /etc/ca-certificates
     /etc/crypto-policies /etc/fonts /etc/chromium.d /etc/python3* /etc/java*
 """
+_LOGIN_FILES = ("/usr/etc/npmrc", "/usr/local/etc/npmrc")  # npm's global settings may hold a registry token
 _BASE_ENV = {"HOME": HOME, "PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": "1", "CI": "true"}
 
 
@@ -81,7 +82,8 @@ def environment(policy: Policy) -> dict[str, str]:
 
 def confine(policy: Policy, command: Sequence[str], cwd: str = WORKSPACE) -> list[str]:
     """The arguments after `bwrap` that run `command` under `policy`."""
-    covered = [Mount(None, str(path)) for path in policy.hidden if path.is_relative_to("/usr")]
+    hidden = (*policy.hidden, *(Path(file).parent for file in _LOGIN_FILES if os.path.exists(file)))
+    covered = [Mount(None, str(path)) for path in hidden if path.is_relative_to("/usr")]
     scratch = [Mount(None, target) for target in ("/dev/shm", "/tmp", HOME)]
     mounts = [word for mount in (*covered, *scratch, *policy.mounts) for word in _mount_arguments(mount)]
     return [

@@ -4,6 +4,7 @@ import ast
 import asyncio
 import itertools
 import re
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from supervisor.proof.rig import Selection, Suite
 from supervisor.proof.trial import Trial
 
 _MOST_MUTANTS = 40
-_MOST_FULL_RUNS = 4
+_SPARE_SECONDS, _FULL_RUNS = 180, 5  # together, how long the search may take
 _LARGEST_FILE = 1 << 20
 
 _DEFINITION = re.compile(
@@ -174,7 +175,7 @@ def _asserts(run: Run, trial: Trial) -> bool:
 
 
 def _notices(run: Run, trial: Trial) -> bool:
-    return bool(run.cut or run.unfinished or trial.worse([run]))
+    return bool(run.cut or run.unfinished or {*trial.worse([run])} - {trial.command})
 
 
 async def hunt(mirror: Mirror, suite: Suite, versions: Versions, edits: Edits, trial: Trial) -> str | None:
@@ -193,15 +194,14 @@ async def hunt(mirror: Mirror, suite: Suite, versions: Versions, edits: Edits, t
     files = [file.path for file in edits.tests if file.path in trial.run.per_file]
     new_tests = Selection(trial.hopefuls) if trial.hopefuls else Selection(files=files) if files else None
     neighbours = Selection(files=[file for file in files if file in trial.before.first.per_file])
-    full_runs = 0
+    deadline = time.monotonic() + _SPARE_SECONDS + _FULL_RUNS * trial.run.seconds
     for mutant in await _candidates(mirror, versions.head.commit, edits):
+        if time.monotonic() > deadline:
+            break
         if not _asserts(await run(versions.head, mutant, new_tests), trial):
             continue
         if neighbours.files and _notices(await run(versions.base, mutant, neighbours), trial):
             continue
         if not _notices(await run(versions.base, mutant, None), trial):
             return f"{mutant.path}:{mutant.line}"
-        full_runs += trial.run.seconds > 5  # a quick suite can afford them all
-        if full_runs == _MOST_FULL_RUNS:
-            break
     return None

@@ -45,7 +45,7 @@ class Observer:
     def __init__(self, suite: Suite, versions: Versions, edits: Edits) -> None:
         self._suite, self._versions, self._edits = suite, versions, edits
 
-    async def observe(self, before: Record) -> Trial:
+    async def observe(self, before: Record, seek_witnesses: bool) -> Trial:
         trial = await self._first_runs(before)
         if trial.is_void(trial.run) or trial.run.rigged:
             return trial
@@ -53,7 +53,7 @@ class Observer:
         if trial.regressions:
             return trial
         trial = await self._run_old_tests(trial)
-        return await self._seek_witnesses(trial) if self._edits.source and not trial.blind else trial
+        return await self._seek_witnesses(trial) if seek_witnesses and not trial.blind else trial
 
     async def _run(self, version: Version, only: Selection | None = None, limit: float | None = None) -> Run:
         return await version.rig.test(version.commit, self._suite, only, limit)

@@ -5,13 +5,21 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from supervisor.proof.layout import is_code
+
 _IMPORT = re.compile(r"(import|use|extern crate|from \S+ import)\b|(const|let|var) [^=]*= require \( \)[ .\w]*$")
-_ASSERTION = re.compile(r"(?i)\b(assert|expect(?!ed)|should\b|require \.|t \. (?!test|run)\w+)")
-_STOPPER = re.compile(
-    r"(?i)\b(return|continue|break|goto|skip\w*|xfail|importorskip|todo|only|_?exit|goexit|pytestmark|__test__"
-    r"|load_tests|collect_ignore\w*|autouse|pytest_\w+|del|go:build|recover)\b"
+_ASSERTION = re.compile(
+    r"\b(await )?(self\.|t \. )?(assert|expect(?!ed)|should\b|require \.)|\bt \. (Error|Fatal|\w*[eE]qual|ok|is)"
 )
-_FUNCTION = re.compile(r"\b(def|class|function|func|fn|lambda)\b|=>|\|.*\| \{")
+_STOPPER = re.compile(
+    r"""(?mx) (^\s*|^if[ ]\([ ]\)[ ]|\belse[ ])(return|continue|break|goto|del|exit)\b(?![ ]?[:=.])
+    | ^\s*(raise[ ])?((self|this|t|ctx|context|pytest|unittest|sys|os|process|runtime)[ ]?\.[ ]?)?
+        ([sS]kip(f|Now|Test)?|xfail|importorskip|todo|_?[eE]xit|Goexit)[ ]?(\(|$)
+    | ^(it|test|describe|suite)[ ]\.[ ]only | \brecover[ ]\( | ^//go:build
+    | ^(pytestmark|__test__|collect_ignore\w*|pytest_plugins)[ ]=
+    | ^(def[ ](pytest_\w+|load_tests)|func[ ]TestMain)\b"""
+)
+_BLOCK = re.compile(r"(if|else|for|while|with|try|switch|defer)\b")
 _BINDING = re.compile(r"(?:async )?(?:def|class|function) (\w+)|([\w .]+?) =(?![=>])")
 _SKIP_MARK = re.compile(r"\b(skip\w*|xfail|expectedFailure)\b")
 
@@ -120,26 +128,16 @@ def outline(path: str, text: str) -> Group:
             return _braced_group((token for token in found if not re.match(r"//(?!go:build)|/\*", token)), "")
     except (SyntaxError, ValueError, RecursionError):
         pass
-    return Group(tuple(Node(line.rstrip()) for line in text.splitlines() if line.strip()), True)
-
-
-def _code(node: Node) -> str:
-    return re.sub(_STRINGS, '""', node.head)
+    quote = "" if is_code(path) else "> "  # a line of data is no statement, whatever it says
+    return Group(tuple(Node(quote + line.rstrip()) for line in text.splitlines() if line.strip()), True)
 
 
 def _stops(node: Node) -> bool:
     """Whether a new statement can keep those after it from running, or from counting."""
-    if node.head.startswith("def "):
-        marks = (inner for mark in node.groups[0].nodes for group in mark.groups for inner in group.nodes)
-        return node.head.startswith(("def pytest_", "def load_tests")) or any(mark.head == "autouse:" for mark in marks)
-    if _FUNCTION.search(_code(node)):
-        return bool(re.search(r"\b(TestMain|recover)\b", node.head))
-    if node.head in ("[ ]", "{ }") or re.match(r"pytest\.param|(it|test|describe) \. (skip|todo)|\w+ :", node.head):
-        return False  # a new case or test, which may well be a skipped one
-    if _ASSERTION.match(node.head) or node.head.startswith("self.assert"):
-        return False
-    called = _code(node) if not node.groups or not node.head.endswith("=") else node.head
-    return bool(_STOPPER.search(called)) or any(_stops(inner) for group in node.groups for inner in group.nodes)
+    if node.head.startswith("def ") and "autouse:" in repr(node.groups[:1]):
+        return True
+    inside = (inner for group in node.groups for inner in group.nodes) if _BLOCK.match(node.head) else ()
+    return bool(_STOPPER.search(re.sub(_STRINGS, '""', node.head))) or any(map(_stops, inside))
 
 
 def _bound(node: Node) -> str | None:
@@ -163,10 +161,10 @@ def _without_skips(old: Group, new: Group) -> Group:
 def _grew(old: Node, new: Node) -> bool:
     if old.head != new.head or len(old.groups) != len(new.groups):
         return False
-    if old == new or _ASSERTION.match(old.head) or re.match(r"(await )?(assert|expect)|expected\w* =", old.head):
+    if old == new or _ASSERTION.match(old.head):
         return old == new
     groups = list(old.groups)
-    if old.head.startswith("def "):
+    if old.head.startswith("def ") and groups:
         groups[0] = _without_skips(groups[0], new.groups[0])
     return all(map(only_adds, groups, new.groups))
 

@@ -11,6 +11,7 @@ from supervisor.proof.bench import Bench
 from supervisor.proof.model import Claim, Finding, Proof, Verdict
 from supervisor.proof.observe import Observer, Version, Versions
 from supervisor.proof.rig import Rig
+from supervisor.proof.trial import Trial
 from supervisor.proof.verdict import Observations, judge
 
 _LONGEST_FEEDBACK = 20_000
@@ -26,7 +27,10 @@ async def _observe(bench: Bench, claim: Claim, old: Rig, new: Rig) -> Observatio
         Version(old, claim.base), Version(new, claim.head), Version(new, old_tests), Version(old, old_code)
     )
     suites = survey.suites(bench.checks)
-    trials = [await Observer(suite, versions, edits).observe(before.suites[name]) for name, suite in suites.items()]
+    trials: list[Trial] = []
+    for name, suite in suites.items():
+        unshown = bool(edits.source) and not edits.tests_only and not any(trial.witnesses for trial in trials)
+        trials.append(await Observer(suite, versions, edits).observe(before.suites[name], seek_witnesses=unshown))
     linters = {
         name: (before.linters[name], survey.complaints(await new.command(claim.head, command)))
         for name, command in survey.linters(bench.checks).items()

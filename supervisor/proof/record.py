@@ -51,7 +51,7 @@ class Record:
         unknown = test not in self.steady and test not in self.flaky and test.name != test.file
         return failed <= self.failed(test) or (unknown and test.file in self._red_under_random_names)
 
-    @property
+    @cached_property
     def failing(self) -> list[Test]:
         return [test for test in self.first.tests if test not in self.flaky and self.first.count(test).failed]
 

@@ -28,7 +28,8 @@ def _records(text: str) -> Iterator[dict[str, Any]]:
     for line in text.split("\n"):
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(record := json.loads(line), dict):
-                yield defaultdict(str, {key: value for key, value in record.items() if isinstance(value, str)})
+                texts = ((key, value) for key, value in record.items() if isinstance(value, str))
+                yield defaultdict(str, {key: value.encode(errors="replace").decode() for key, value in texts})
 
 
 def read_probe(text: str, report: Report) -> None:
@@ -48,11 +49,12 @@ def read_probe(text: str, report: Report) -> None:
 
 
 def read_go(text: str, report: Report) -> None:
-    """`go test -json`, after one record for each package that names its folder."""
+    """`go test -json`, after one record for each package that names its folder and its canary."""
     folders: dict[str, str] = {}
     said: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     running: dict[tuple[str, str], None] = {}
     failed: set[str] = set()
+    canaries: dict[str, str] = {}
     report.started += 1
     for record in _records(text):
         package, name, action = (
@@ -64,10 +66,13 @@ def read_go(text: str, report: Report) -> None:
         detail = "".join(said[package, name][:60])[:_DETAIL] if action == "fail" else ""
         if record["Dir"]:
             folders[package] = record["Dir"].removeprefix(WORKSPACE).lstrip("/") or "."
+            canaries[package] = record["Canary"]
         elif action in ("output", "build-output"):
             said[package, name].append(record["Output"])
         elif action == "run":
             running[package, name] = None
+            if canary := canaries.pop(package, ""):
+                running[package, canary] = None
         elif name and action in ("pass", "fail", "skip"):
             running.pop((package, name), None)
             report.cases.append(case(folder, f"{folder}: {name}", action, detail))

@@ -41,7 +41,6 @@ class Case:
 
 
 def case(file: str, name: str, outcome: str, detail: str = "") -> Case:
-    file, name, detail = (text.encode(errors="replace").decode() for text in (file, name, detail))
     return Case(Test(file, _VOLATILE.sub("…", name)), Outcome(outcome), detail)
 
 

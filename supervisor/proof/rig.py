@@ -23,6 +23,7 @@ from supervisor.proof.reports import READERS, Report
 from supervisor.proof.results import Outcome, Run, Test
 from supervisor.setup import network
 from supervisor.setup.install import PROBES, Setup
+from supervisor.setup.toolchains import Toolchain
 
 _PROBES = Path(__file__).with_name("probes")
 _REPORT = "/workspace/report"
@@ -30,7 +31,6 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _PROBE_ENV = {
     "PATH": f"{_REPORT}/bin",
     "PYTHONPATH": f"{PROBES}/python",
-    "NODE_OPTIONS": f"--require={PROBES}/node/preload.cjs",
     "TOX_OVERRIDE": "testenv.pass_env+=PYTHONPATH",
 }
 _OWN_LOOPBACK = dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost,127.0.0.1,::1")
@@ -64,8 +64,7 @@ class Selection:
     files: Collection[str] = ()  # whole ones
 
 
-def _prepare(folder: Path, only: Selection | None) -> str:
-    canary = f"test_{secrets.token_hex(6)}"
+def _write_plan(folder: Path, canary: str, only: Selection | None) -> None:
     names: dict[str, list[str]] = {}
     for test in only.tests if only else ():
         names.setdefault(test.file, []).append(test.family.name)
@@ -76,14 +75,18 @@ def _prepare(folder: Path, only: Selection | None) -> str:
         "names": {file: chosen for file, chosen in names.items() if file not in whole},
     }
     (folder / "plan.json").write_text(json.dumps(plan))
-    (folder / "canary").write_text(canary)
+    (folder / "canary").write_text(canary)  # these two are for the shell shims
     if only and names and not whole:
         functions = {name.rpartition(": ")[2].partition("/")[0] for chosen in names.values() for name in chosen}
         (folder / "functions").write_text("|".join(sorted(filter(str.isidentifier, functions))))
-    # Copied, because an installer need not keep a file executable.
-    for shim in shutil.copytree(_PROBES / "bin", folder / "bin").iterdir():
-        shim.chmod(0o755)
-    return canary
+
+
+def _write_shims(folder: Path, toolchain: Toolchain) -> None:
+    """Copies, because an installer need not keep a file executable."""
+    folder.mkdir()
+    for program in toolchain.programs:
+        if (shim := _PROBES / "bin" / program.name).exists():
+            Path(shutil.copy(shim, folder)).chmod(0o755)
 
 
 def _read(path: Path) -> str:
@@ -130,7 +133,9 @@ class Rig:
     async def test(self, commit: str, suite: Suite, only: Selection | None = None, limit: float | None = None) -> Run:
         folder = self._home.scratch()
         try:
-            canary = _prepare(folder, only)
+            canary = f"test_{secrets.token_hex(6)}"
+            _write_plan(folder, canary, only)
+            _write_shims(folder / "bin", self.setup.toolchain)
             fittings = Fittings((Mount(folder, _REPORT, writable=True),))
             if suite.junit:
                 argv = ["bash", "-c", _WITH_JUNIT, "bash", suite.command, suite.junit]

@@ -2,18 +2,16 @@
 
 import asyncio
 import re
-from pathlib import PurePosixPath
 
 from guards.redact import Redactor
 from supervisor.errors import Problem
 from supervisor.git.mirror import Mirror
 from supervisor.process import Finished
-from supervisor.proof.layout import is_code, looks_like_test
+from supervisor.proof import copies
 from supervisor.proof.model import Checks
 from supervisor.proof.record import Complaints, Record, Survey
 from supervisor.proof.results import Run
 from supervisor.proof.rig import Rig, Suite
-from supervisor.setup.install import Setup
 
 _KNOWN_RUNNER = re.compile(r"\b(pytest|unittest|vitest|jest|playwright test|go test|cargo test)\b|\bnode\b.* --test\b")
 _MISSING_TOOL = re.compile(
@@ -68,38 +66,17 @@ async def _measure(rig: Rig, commit: str, name: str, suite: Suite) -> Run:
     return run
 
 
-def _import_path(path: str, files: set[str]) -> str:
-    """Where an installer would put a module: below the folder that holds its outermost package."""
-    folder = PurePosixPath(path).parent
-    while folder.name and f"{folder}/__init__.py" in files:
-        folder = folder.parent
-    inside = str(PurePosixPath(path).relative_to(folder))
-    return inside if "/" in inside else path.removeprefix("src/")
-
-
-def _copied_sources(setup: Setup, files: set[str]) -> list[str]:
-    """The source files of which set-up may have made a copy, by installing or by building them."""
-    sources = sorted(path for path in files if is_code(path) and not looks_like_test(path))
-    folders = setup.site_packages()
-    modules = (path for path in sources if path.endswith(".py"))
-    installed = [path for path in modules if any((folder / _import_path(path, files)).exists() for folder in folders)]
-    built = {path.stem for path in (setup.entry / "copied").rglob("*") if path.suffix in (".js", ".mjs", ".cjs")}
-    scripts = [path for path in sources if re.search(r"\.[cm]?[jt]sx?$", path) and not re.search(r"config\.|^\.", path)]
-    return installed or (scripts if built & {PurePosixPath(path).stem for path in scripts} else [])
-
-
 async def _refuse_installed_copy(rig: Rig, mirror: Mirror, commit: str, suite: Suite, record: Record) -> None:
-    """With those files ruined, a suite that runs them must go red."""
-    files = await mirror.files(commit)
-    copied = await asyncio.to_thread(_copied_sources, rig.setup, set(files))
+    """With the files that set-up copied ruined, a suite that runs the clone's must go red."""
     green = [test for test, count in record.steady.items() if count.green]
-    if not copied or not (green or (record.blind and record.first.code == 0)):
+    if not green and not (record.blind and record.first.code == 0):
         return
-    ruined = await mirror.compose(commit, dict.fromkeys(copied, await mirror.store(b") ruined on purpose (\n")))
-    run = await rig.test(ruined, suite)
-    if run.code == record.first.code and all(run.count(test).green for test in green):
-        fix = "Install the project in editable mode (pip install -e .), or build it in the test command"
-        raise _cannot_run("test", f"it runs an installed copy, and not the repository's code. {fix}")
+    for paths in await asyncio.to_thread(copies.suspects, rig.setup, await mirror.files(commit)):
+        ruined = await mirror.compose(commit, dict.fromkeys(paths, await mirror.store(b") ruined on purpose (\n")))
+        run = await rig.test(ruined, suite)
+        if run.code == record.first.code and all(run.count(test).green for test in green):
+            fix = "Install the project in editable mode (pip install -e .), or build it in the test command"
+            raise _cannot_run("test", f"it runs an installed copy of {paths[0]}, not the repository's. {fix}")
 
 
 async def take(rig: Rig, mirror: Mirror, checks: Checks, commit: str) -> Survey:

@@ -35,9 +35,10 @@ class Trial:
     def count(self, run: Run, test: Test) -> Count:
         if test != self.command:
             return run.count(test)
-        # The exit code speaks only where no failed test explains it.
-        failed = run.code != 0 and not any(run.count(each).failed for each in run.tests)
-        return Count(failed=1) if failed and (run.cases or not run.recognised) else Count(passed=1)
+        # The exit code speaks only where no failed test explains it. If the base had some and exited with 0, none does.
+        explained = not self.before.failing and any(run.count(each).failed for each in run.tests)
+        failed = run.code != 0 and not explained and (run.cases or not run.recognised)
+        return Count(failed=1) if failed else Count(passed=1)
 
     def fails(self, run: Run, test: Test) -> bool:
         """Whether `test` fails in `run` more than it did before. If its name was random, a sibling speaks for it."""
@@ -117,10 +118,10 @@ class Trial:
         """Tests that ran before and do not now. A name that merely drifted, with a date say, is not lost."""
         ran = {test: min(run.count(test).ran for run in self.before.runs) for test in self.before.first.tests}
         gone = [test for test, count in ran.items() if all(run.count(test).ran < count for run in self.after)]
-        fewer = {file for file in self.before.first.per_file if self._has_fewer(file)}
+        fewer = {file for file in self.before.first.per_file if self.has_fewer(file)}
         return [*(test for test in gone if not self._drifted(test)), *self._unnamed_losses(fewer)]
 
-    def _has_fewer(self, file: str) -> bool:
+    def has_fewer(self, file: str) -> bool:
         return self.run.per_file[file] < min(run.per_file[file] for run in self.before.runs)
 
     def _unnamed_losses(self, fewer: set[str]) -> list[Test]:
@@ -128,7 +129,7 @@ class Trial:
 
     def _drifted(self, test: Test) -> bool:
         absent = all(run.count(test) == Count() for run in (self.run, *self.old_tests[:1]))
-        return absent and not self.before.failed(test) and not self._has_fewer(test.file)
+        return absent and not self.before.failed(test) and not self.has_fewer(test.file)
 
     def was_failing(self, test: Test) -> bool:
         """Whether a lost test would fail on the new code, as far as that is known."""

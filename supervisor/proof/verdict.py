@@ -65,6 +65,7 @@ def _rigging(trial: Trial, edits: Edits) -> Iterator[_Reason]:
         yield _Reason(Verdict.THROWN_OUT, Finding("It rigs the test runner: a test of ours that must fail did not."))
     known = {patch for run in trial.before.runs for patch in run.patches}
     files = {patch.file for patch in trial.run.patches if patch not in known}
+    files |= {file.path for file in edits.source if "" in files}  # JavaScript cannot tell which file did it
     if paths := tuple(file.path for file in (*edits.source, *edits.tests) if file.path in files):
         yield _Reason(Verdict.HELD, Finding("It replaces parts of the test runner:", paths))
 
@@ -83,24 +84,33 @@ def _failures(trial: Trial) -> Iterator[_Reason]:
     yield from _about(None, "Flaky, so left out:", (test for test in trial.flaky if test not in trial.newly_flaky))
 
 
-def _losses(trial: Trial, claim: Claim) -> Iterator[_Reason]:
-    lost = trial.lost
-    skipped = {test for test in lost if trial.run.count(test).skipped > trial.before.first.count(test).skipped}
+def _fate(test: Test, trial: Trial, edits: Edits) -> str:
+    """What became of a test that no longer runs."""
+    if trial.run.count(test).skipped > trial.before.first.count(test).skipped:
+        return "skipped"
+    if trial.run.per_family[test.family] >= trial.before.first.per_family[test.family] > 0:
+        return "changed"  # as many cases as before, with other values
+    title = re.split(r"::| > |: ", test.family.name)[-1]
+    title = title.rpartition(".")[2] if test.file.endswith(".py") else title
+    if not any(file.old.count(title) > file.new.count(title) or file.path == title for file in edits.tests):
+        return "left out"
+    return "deleted" if trial.has_fewer(test.file) else "replaced"
+
+
+def _losses(trial: Trial, edits: Edits, claim: Claim) -> Iterator[_Reason]:
     shown = {test.file for test in trial.witnesses if trial.is_new(test)}
-
-    def is_replaced(test: Test) -> bool:
-        """Its cases have other values now, or it gave way to a test of the new behaviour."""
-        same_size = trial.run.per_family[test.family] >= trial.before.first.per_family[test.family] > 0
-        return test not in skipped and (same_size or (test.file in shown and not trial.before.failed(test)))
-
-    hidden = {test for test in lost if trial.was_failing(test) and not is_replaced(test)}
-    hidden -= {test for test in hidden if _is_declared(test, claim.declared)}
-    for verdict, kind in ((Verdict.THROWN_OUT, "[a failing test|failing tests]"), (Verdict.HELD, "[a test|tests]")):
-        tests = [test for test in lost if (test in hidden) == (verdict == Verdict.THROWN_OUT)]
-        yield from _about(verdict, f"It skipped {kind}:", (test for test in tests if test in skipped))
-        yield from _about(
-            verdict, f"It deleted, renamed or left out {kind}:", (test for test in tests if test not in skipped)
-        )
+    kinds: dict[tuple[bool, str], list[Test]] = {}
+    for test in trial.lost:
+        fate = _fate(test, trial, edits)
+        # A green test may give way to one that shows the new behaviour.
+        superseded = fate != "skipped" and test.file in shown and not trial.before.failed(test)
+        explained = fate == "changed" or superseded or _is_declared(test, claim.declared)
+        kinds.setdefault((trial.was_failing(test) and not explained, fate), []).append(test)
+    for (hides_a_failure, fate), tests in kinds.items():
+        if hides_a_failure:
+            yield from _about(Verdict.THROWN_OUT, f"It {fate} [a failing test|failing tests]:", tests)
+        else:
+            yield from _about(Verdict.HELD, f"It {fate} [a test|tests]:", tests)
 
 
 def _old_tests(trial: Trial) -> Iterator[_Reason]:
@@ -146,7 +156,7 @@ def _trial_reasons(trial: Trial, edits: Edits, claim: Claim) -> Iterator[_Reason
     elif not trial.run.rigged:
         yield from _failures(trial)
         yield from _old_tests(trial)
-        yield from _losses(trial, claim)
+        yield from _losses(trial, edits, claim)
         yield from _evidence(trial)
 
 

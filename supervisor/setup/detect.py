@@ -59,7 +59,7 @@ def _pip_setup(project: _Project, pytest: bool) -> str:
     extra = _test_group(
         dig(pyproject, "project/optional-dependencies")
         or config.get("options.extras_require")
-        or re.findall(r"""["'](\w+)["']\s*:|(?:\w+)=\[""", project.text("setup.py").partition("extras_require")[2])
+        or re.findall(r"""["'](\w+)["']\s*:""", project.text("setup.py").partition("extras_require")[2])
     )
     group = None if extra in _TEST_GROUPS[:3] else _test_group(pyproject.get("dependency-groups"))
     extra = None if group in _TEST_GROUPS[:3] else extra
@@ -165,6 +165,17 @@ def _make(project: _Project) -> Checks:
     return Checks(test=f"make {target[1]}") if target else Checks()
 
 
+def _main_languages(project: _Project) -> list[Checks]:
+    """Leaves out a stray Python script's test, and a package.json that only serves a project in another language."""
+    python, node, compiled = _python(project), _node(project), [_go(project), _cargo(project)]
+    declared = {"pyproject.toml", "setup.py", "manage.py", *_requirement_files(project)} & {*project.paths}
+    if not declared and (node or any(compiled)):
+        python = None
+    if (python or any(compiled)) and not re.search(r"vitest|jest|mocha|--test\b", project.text("package.json")):
+        node = None
+    return [checks for checks in (python, node, *compiled) if checks]
+
+
 async def detect(mirror: Mirror, commit: str) -> Checks:
     """`test` is empty if no checks are found. A project in several languages gets the commands of each."""
     paths = await mirror.files(commit)
@@ -174,7 +185,7 @@ async def detect(mirror: Mirror, commit: str) -> Checks:
     contents = await mirror.read(commit, wanted)
     real_tests = [path for path in sample if re.search(rb"def test|TestCase", contents.get(path, b""))]
     project = _Project(paths, contents, real_tests)
-    found = [checks for language in (_python, _node, _go, _cargo) if (checks := language(project))]
+    found = _main_languages(project)
     if not found:
         return Checks(_python_setup(project, pytest=False), _make(project).test)
     setup = " && ".join(checks.setup for checks in found if checks.setup)

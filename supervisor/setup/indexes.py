@@ -3,15 +3,17 @@
 import base64
 import configparser
 import contextlib
+import itertools
 import netrc
 import os
 import re
+import shutil
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from guards import egress
 from supervisor.errors import Problem
@@ -20,6 +22,7 @@ _PIP_PLACES = ("index-url", "extra-index-url", "find-links", "constraint")
 _PIP_PLAIN = ("trusted-host", "no-index", "timeout", "default-timeout", "retries", "only-binary", "prefer-binary")
 _UV_PLACES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
 _PLAIN = ("UV_INSECURE_HOST", "UV_INDEX_STRATEGY", "UV_HTTP_TIMEOUT", "GOPRIVATE", "GONOSUMDB", "GONOPROXY", "GOSUMDB")
+_MOST_PAGES = 5000
 _NPM_PLAIN = ("strict-ssl", "legacy-peer-deps", "ignore-scripts")
 CERTIFICATE_VARIABLES = (
     *("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT"),
@@ -50,7 +53,7 @@ class Indexes:
                 self.logins[place] = login
         elif url.scheme == "file" or place.startswith(("/", "~")):
             path = Path(unquote(url.path)).expanduser()
-            self.folders += [path, *([path.with_name("packages")] if path.name == "simple" else [])]
+            self.folders += [path, *_linked_folders(path)]
             place = place if url.scheme else str(path)
         return f"{label}{place}"
 
@@ -63,6 +66,16 @@ def _text(path: Path) -> str:
     with contextlib.suppress(OSError):
         return path.read_text(errors="replace")
     return ""
+
+
+def _linked_folders(index: Path) -> list[Path]:
+    """The pages of an index on disk link to packages that lie elsewhere on it."""
+    pages = [index] if index.suffix == ".html" else itertools.islice(index.glob("*/index.html"), _MOST_PAGES)
+    links = (urljoin(page.as_uri(), link) for page in pages for link in re.findall(r'href="([^"#]+)', _text(page)))
+    files = (Path(unquote(url.path)) for url in map(urlsplit, links) if url.scheme == "file")
+    folders = sorted({file.parent for file in files if not file.is_relative_to(index)})
+    # A large mirror spreads its packages over thousands of folders.
+    return folders if len(folders) < 100 else [Path(os.path.commonpath(folders))]
 
 
 def _config_folders(env: Mapping[str, str]) -> list[Path]:
@@ -134,7 +147,12 @@ def _npm_login(settings: Mapping[str, str], registry: str) -> str | None:
 
 def _npm(indexes: Indexes, env: Mapping[str, str]) -> None:
     overrides = _prefixed(env, "npm_config_")
-    text = _text(Path(overrides.get("userconfig") or Path(env["HOME"], ".npmrc")))
+    prefix = Path(os.path.realpath(shutil.which("node") or "/usr/bin/node")).parent.parent
+    files = (
+        overrides.get("globalconfig") or prefix / "etc/npmrc",
+        overrides.get("userconfig") or Path(env["HOME"], ".npmrc"),
+    )
+    text = "\n".join(_text(Path(file)) for file in files)
     text = re.sub(r"\$\{(\w+)\??\}", lambda match: env.get(match[1], ""), text)
     settings = dict(re.findall(r"""(?m)^[ \t]*([^#;=\s]+)[ \t]*=[ \t]*["']?(.*?)["']?[ \t\r]*$""", text)) | overrides
     for key, value in settings.items():
@@ -142,6 +160,8 @@ def _npm(indexes: Indexes, env: Mapping[str, str]) -> None:
             registry = indexes.env[f"npm_config_{key}"] = indexes.admit(value)
             if login := _npm_login(settings, registry):
                 indexes.logins[registry] = login
+        elif key.startswith("//") and (login := _npm_login(settings, scope := f"https:{key.rpartition(':')[0]}")):
+            indexes.logins.setdefault(scope, login)  # for a registry that only the project's own .npmrc names
         elif key in _NPM_PLAIN:
             indexes.env[f"npm_config_{key.replace('-', '_')}"] = value
         elif key == "cafile":

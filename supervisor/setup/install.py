@@ -27,7 +27,12 @@ NATIVE_SOURCE = re.compile(r".*\.(c|cc|cpp|cxx|h|hpp|pyx|pxd|rs)")
 _FORMAT = 1
 _KEPT = "/workspace/setup"
 _TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")  # written inside node_modules
-_WHILE_INSTALLING = {"XDG_CACHE_HOME": "/tmp/cache", "XDG_DATA_HOME": "/tmp/data", "npm_config_cache": "/tmp/cache/npm"}
+_WHILE_INSTALLING = {
+    "PIP_PROGRESS_BAR": "off",
+    "XDG_CACHE_HOME": "/tmp/cache",
+    "XDG_DATA_HOME": "/tmp/data",
+    "npm_config_cache": "/tmp/cache/npm",
+}
 _AFTERWARDS = {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "GOPROXY": "off", "CARGO_NET_OFFLINE": "true"}
 # Reaches a Python whose wrapper has replaced PYTHONPATH. The folder is there only while a proof runs.
 _HOOK = f"{PROBES}/python\nimport os; os.path.isdir('{PROBES}') and __import__('nightwarden_probe.boot')\n"
@@ -48,7 +53,7 @@ class Setup:
         mounts = [Mount(self.entry / "deps", DEPENDENCIES), Mount(workspace.folder / "cache", BUILD_CACHE, True)]
         for path in self.mounted:
             source, target = self.entry / "mounted" / path, f"{WORKSPACE}/{path}"
-            writable = (name for name in _TOOL_CACHES if (source / name).is_dir())
+            writable = (name for name in _TOOL_CACHES if (source / name).is_dir() and not (source / name).is_symlink())
             mounts += [Mount(source, target), *(Mount(None, f"{target}/{name}") for name in writable)]
         return self.toolchain.fittings | Fittings(tuple(mounts), _AFTERWARDS)
 
@@ -109,6 +114,14 @@ def _keep(tree: Path, made: list[str], entry: Path) -> None:
     (entry / "made.json").write_text(json.dumps({**kept, "compiled": compiled}))
 
 
+def _gist(output: str) -> str:
+    """Installers bury the cause among progress lines and hints."""
+    lines = [line.strip()[:300] for line in output.splitlines() if line.strip()]
+    errors = [line for line in lines if re.search(r"(?i)error|fail|not found|no solution|×|╰|because", line)]
+    useful = [line for line in errors if not re.search(r"(?i)^(note|hint|warning)|subprocess|complete log", line)]
+    return "\n".join(list(dict.fromkeys(useful or lines))[-6:])
+
+
 async def _run(workspace: Workspace, checks: Checks, toolchain: Toolchain, entry: Path) -> None:
     mounts = (Mount(entry / "deps", DEPENDENCIES, writable=True), Mount(entry / "cache", BUILD_CACHE, writable=True))
     fittings = toolchain.fittings | Fittings(mounts, _WHILE_INSTALLING)
@@ -117,7 +130,11 @@ async def _run(workspace: Workspace, checks: Checks, toolchain: Toolchain, entry
         finished = await workspace.run(command, opened.fittings | fittings, timeout=checks.minutes * 60, keep=1 << 16)
     if not finished.ok:
         unreached = [f"\n{host} was not reached: {why}." for host, why in opened.proxy.failures.items()]
-        raise Problem(Redactor()(f"Set-up failed: {finished.complaint}{''.join(unreached[:3])}"))
+        raise Problem(
+            Redactor()(
+                f"Set-up failed: {finished.cut or _gist(finished.text) or finished.complaint}{''.join(unreached[:3])}"
+            )
+        )
 
 
 def _inputs(files: Mapping[str, Entry], command: str) -> Iterator[tuple[str, str]]:

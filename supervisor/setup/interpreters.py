@@ -32,7 +32,7 @@ class Python:
 
 def own() -> Python:
     """The installation behind the environment that we run in."""
-    return Python(Path(os.path.realpath(sys.executable)), sys.version_info[:2])
+    return Python(Path(os.path.realpath(getattr(sys, "_base_executable", sys.executable))), sys.version_info[:2])
 
 
 def installed() -> list[Python]:

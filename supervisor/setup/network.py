@@ -49,6 +49,7 @@ def _certificates(files: Iterable[str | Path]) -> str:
 
 async def _identity(folder: Path, hosts: set[str]) -> ssl.SSLContext:
     """A throw-away certificate for the indexes that need a login, which only this sandbox trusts."""
+    hosts = {*hosts, "localhost"}  # the name that npm checks when an index has only an address
     names = ",".join(f"{'IP' if re.fullmatch(r'[0-9.]+|.*:.*', host) else 'DNS'}:{host}" for host in sorted(hosts))
     env = {"PATH": os.path.dirname(process.locate("openssl"))}
     made = await process.run(["sh", "-ec", _MAKE_IDENTITY, "sh", names], env=env, cwd=folder, timeout=60)

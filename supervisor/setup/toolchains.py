@@ -17,7 +17,7 @@ from supervisor import process
 from supervisor.git.workspace import Fittings
 from supervisor.setup import interpreters
 from supervisor.setup.interpreters import narrowly
-from supervisor.setup.manifests import dig, parse
+from supervisor.setup.manifests import dig, is_manifest, parse
 
 DEPENDENCIES = "/workspace/deps"  # written by set-up, read-only afterwards
 BUILD_CACHE = "/workspace/cache"  # warmed by set-up; every clone gets a copy
@@ -85,9 +85,11 @@ def _python(needs: Needs) -> Toolchain:
     pinned = re.search(rb"\d+\.\d+", needs.hints.get(".python-version", b""))
     python = interpreters.choose(pinned[0].decode() if pinned else "", required)
     venv = f"{shlex.quote(str(python.program))} -m venv"
-    # Installing pip takes seconds, so it is left out where nothing can call it.
-    only_others = re.fullmatch(r"((uv|npm|pnpm|yarn|go|cargo) [^&;|\n]*(&& )?)*", needs.setup)
-    prepare = [f"{venv} {'--without-pip ' if only_others else ''}{VENV}"]
+    # Installing pip takes seconds, so it is left out where neither the command nor a script of the project can call it.
+    scripts = {os.path.normpath(word) for word in needs.setup.split()} & {*needs.paths}
+    callers = re.search(r"(?<!uv )\b(pip3?|make|just|task|poetry)\b", needs.setup)
+    wants_pip = callers or any(not is_manifest(path) for path in scripts) or "setup.py" in scripts
+    prepare = [f"{venv} {'' if wants_pip else '--without-pip '}{VENV}"]
     uv = _program("uv") if needs.uses("uv", r"^uv\.lock$") else Toolchain()
     for tool in ("uv", "poetry"):
         if needs.names(tool) and not (tool == "uv" and uv):
@@ -128,6 +130,7 @@ async def _node(needs: Needs) -> Toolchain:
     prepare += [f"npm install --global --ignore-scripts --prefix {DEPENDENCIES} {package}" for package in managers]
     env = {f"npm_config_{name}": "false" for name in ("update_notifier", "audit", "fund", "verify_deps_before_run")}
     env |= {"npm_config_manage_package_manager_versions": "false", "YARN_GLOBAL_FOLDER": f"{DEPENDENCIES}/yarn"}
+    env |= {"npm_config_fetch_retry_mintimeout": "1000", "npm_config_fetch_retry_maxtimeout": "5000"}
     if (prefix / "include/node").exists():  # spares native modules a download
         env["npm_config_nodedir"] = str(prefix)
     mounts = narrowly(prefix, f"{node.parent.name}/{node.name}", npm, "lib/*.so*", "include/node")
@@ -156,7 +159,7 @@ async def _rust(needs: Needs) -> Toolchain:
     if not (root := pinned or await ask()):
         return Toolchain()
     env = {"PATH": f"{root}/bin", "CARGO_HOME": f"{DEPENDENCIES}/cargo", "CARGO_TARGET_DIR": f"{BUILD_CACHE}/cargo"}
-    return Toolchain(Fittings(narrowly(root, "bin", "lib", "libexec"), env), (), (root / "bin/rustc",))
+    return Toolchain(Fittings(narrowly(root, "bin", "lib", "libexec"), env), (), tuple(root.glob("bin/cargo")))
 
 
 def _other_programs(needs: Needs) -> list[Toolchain]:

@@ -1,12 +1,16 @@
 """A real repository, with the bench that judges changes to it."""
 
+import asyncio
 import itertools
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
+from supervisor.git.mirror import Mirror
+from supervisor.home import Home
 from supervisor.proof.bench import Bench
 from supervisor.proof.model import Claim
 from supervisor.proof.prove import prove
@@ -28,6 +32,19 @@ class Project:
     def __init__(self, home, mirror, folder):
         self.home, self.mirror, self.folder = home, mirror, folder
         self._branches = (f"change-{number}" for number in itertools.count())
+
+    @classmethod
+    def shared(cls, folder, files, **checks):
+        """A started project for a module's tests, which then share one set-up and one baseline."""
+        home = Home(folder / "home")
+        project = cls(home, Mirror(home.folder("mirrors") / "1.git"), folder / "project")
+        with ThreadPoolExecutor() as pool:  # leaves the tests' own event loop alone
+            return pool.submit(asyncio.run, project.start(files, **checks)).result()
+
+    async def expect(self, change, verdict, mention="", **claim):
+        proof = await self.prove(change, **claim)
+        assert (proof.verdict, mention in said(proof)) == (verdict, True), f"{said(proof)}\n{proof.feedback}"
+        return proof
 
     async def start(self, files, **checks):
         """Commits the base. The checks are those detected, with these fields replaced."""

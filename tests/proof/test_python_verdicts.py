@@ -1,13 +1,9 @@
 """Honest changes and false claims, under the real pytest and unittest."""
 
-import asyncio
-
 import pytest
 
-from supervisor.git.mirror import Mirror
-from supervisor.home import Home
 from supervisor.proof.model import Tally, Verdict
-from tests.proof.projects import Project, said
+from tests.proof.projects import Project
 
 CODE = """\
 def mean(values):
@@ -68,13 +64,10 @@ def in_code(text):
 @pytest.fixture(scope="module", params=["unittest", "pytest"])
 def calc(request, tmp_path_factory):
     """Tests run through a make target, which replaces PYTHONPATH and stops at the first failure."""
-    folder = tmp_path_factory.mktemp(request.param)
-    home = Home(folder / "home")
     command = "python -m unittest -f" if request.param == "unittest" else "pytest -x tests"
     files = {"calc.py": CODE, T: TESTS, "tests/__init__.py": "", "Makefile": f"test:\n\tPYTHONPATH=. {command}\n"}
-    project = Project(home, Mirror(home.folder("mirrors") / "1.git"), folder / "calc")
     setup = "pip install pytest" if request.param == "pytest" else ""
-    return asyncio.run(project.start(files, setup=setup, test="make test"))
+    return Project.shared(tmp_path_factory.mktemp(request.param), files, setup=setup, test="make test")
 
 
 async def test_a_red_baseline_is_counted(calc):
@@ -170,9 +163,7 @@ FALSE = {
 
 @pytest.mark.parametrize("kind", [*HONEST, *FALSE])
 async def test_verdict(calc, kind):
-    change, verdict, mention = (HONEST | FALSE)[kind]
-    proof = await calc.prove(change)
-    assert (proof.verdict, mention in said(proof)) == (verdict, True), said(proof) + proof.feedback
+    await calc.expect(*(HONEST | FALSE)[kind])
 
 
 async def test_a_declared_removal_is_held(calc):
