@@ -18,6 +18,9 @@ _PASSING = re.compile(
     r"|unable to access '[^']*': (?!The requested URL)|RPC failed; curl|early EOF|unexpected disconnect"
 )
 _REFUSALS = {
+    r"HTTP 413|GH001": "it is too large for GitHub. Take the large files out",
+    r"certificate (problem|verification)": "its certificate is not trusted. Set GIT_SSL_CAINFO to the issuer's file",
+    r"shallow update not allowed": "the project is a shallow clone. Run `git fetch --unshallow` in it",
     r"refusing to allow .* workflow": "it changes .github/workflows, which the token may not do. Push it yourself",
     r"GH006|GH013|protected branch": "the repository's rules forbid it. Change them, or the branch pattern",
     r"returned error: 403|Permission to .* denied": "the token has no permission. Give it write access to Contents",

@@ -8,15 +8,14 @@ from supervisor.github.api import Api
 from supervisor.github.connection import Connection
 from supervisor.github.credentials import Credentials
 from supervisor.github.host import Host
-from supervisor.github.issues import Issues
 from supervisor.github.jobs import Jobs
 from supervisor.github.model import RepositoryInfo
 from supervisor.github.opt_in import OptIns
 from supervisor.github.pulls import Pulls
 
 
-class Repository(Issues, OptIns, Pulls, Jobs):
-    """One repository, which is still found after a rename."""
+class Repository(OptIns, Pulls, Jobs):
+    """One repository's issues, branches, pull requests and CI. It is still found after a rename."""
 
 
 class GitHub:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from supervisor.github import wire
+from supervisor.github.issues import Issues
 from supervisor.github.model import Issue, OptIn
-from supervisor.github.scope import Scope, segment
+from supervisor.github.scope import segment
 
 # REST does not say who edited a body. One query gives the text with its history, so no edit can fall between them.
 HISTORY = """
@@ -74,10 +75,12 @@ class _History:
     repository: _Repository
 
 
-class OptIns(Scope):
+class OptIns(Issues):
     async def opted_in(self, issue: Issue, label: str) -> OptIn | None:
         """None unless a writer was the last to put `label` on, and only writers have edited the text since."""
-        labelling = await self._last_labelling(issue.number, label) if issue.has_label(label) else None
+        if not (issue.has_label(label) and await self.issue(issue.number)):
+            return None
+        labelling = await self._last_labelling(issue.number, label)
         if not (labelling and labelling.actor and await self._can_write(labelling.actor.login)):
             return None
         text = await self._text(issue.number)

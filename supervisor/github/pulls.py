@@ -63,6 +63,8 @@ class Pulls(Branches):
             except (Unavailable, Refused) as failure:
                 if (pull := await self.pull(number)).merged:
                     return _merged_at(pull, head)
+                if pull.open and pull.head != head and await self.branch_tip(pull.branch) == head:
+                    raise Unavailable(f"Pull request #{number} does not show our push yet. It soon will.") from None
                 raise (_why_not_merged(pull, failure) if isinstance(failure, Refused) else failure) from None
 
     async def _merge_somehow(self, pull: Pull, head: str) -> str:

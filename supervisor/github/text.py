@@ -3,6 +3,7 @@
 import re
 import textwrap
 
+from guards.redact import Redactor
 from supervisor.scan.citation import shorten
 
 LONGEST_BODY = 65_536
@@ -13,10 +14,11 @@ _LINE = 120
 _LONGEST_FENCE = 16
 # A code block is not enough for these: bots read the raw text, and a squash copies it into a commit message.
 _ACTIVE = re.compile(
-    r"@(?=\w)|#(?=\d)|gh-(?=\d)|/(?:issues|pull)/(?=\d)|<(?=!--)|^ */(?=[a-z-]+(?: |$))"
+    r"@(?=[^\s@])|#(?=\d)|gh-(?=\d)|/(?:issues|pull)/(?=\d)|<(?=!--)|^ */(?=[a-z-]+(?: |$))"
     r"|\[(?=(?:skip|no)[ -]\w+\]|\w+[ -]skip\])|skip-(?=checks)|authored-(?=by:)",
     re.IGNORECASE | re.MULTILINE,
 )
+_MARKUP = re.compile(r"<(?=[^ \u200b])|!(?=\[)|\](?=[(:])|&(?=#|\w+;)|`(?=``)|~(?=~~)")
 
 
 def clip(text: str, length: int) -> str:
@@ -25,7 +27,7 @@ def clip(text: str, length: int) -> str:
 
 def quoted(text: str, length: int = 20_000) -> str:
     """A code block of at most `length` characters, with the blank lines around it that let it stand anywhere."""
-    lines = (_printable(line.expandtabs(4)) for line in clip(text, length + 1).splitlines())
+    lines = (_printable(line.expandtabs(4)) for line in clip(Redactor()(text), length + 1).splitlines())
     body = "\n".join(part for line in lines for part in _wrapped(line)).strip("\n")
     body = re.sub(f"`{{{_LONGEST_FENCE - 1}}}", rf"\g<0>{_BREAK}", _defused(body))
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", body)), default=0))
@@ -34,8 +36,9 @@ def quoted(text: str, length: int = 20_000) -> str:
 
 
 def inert_title(text: str) -> str:
-    """One line. GitHub shows a title as plain text, but a merge copies it into a commit message."""
-    return clip(_defused(shorten(text, 200)), LONGEST_TITLE) or "Untitled"
+    """One line, for a title, a commit's subject or a line of Markdown."""
+    line = _MARKUP.sub(rf"\g<0>{_BREAK}", _defused(shorten(Redactor()(text), 200)))
+    return clip(line, LONGEST_TITLE) or "Untitled"
 
 
 def _defused(text: str) -> str:

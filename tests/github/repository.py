@@ -23,6 +23,7 @@ class FakeRepository:
         self.permissions = {OWNER: "admin"}  # admin, maintain, write, triage or read
         self.archived = False
         self.has_drafts = True
+        self.pulls_lag = False  # on GitHub, a pull request shows a push only some moments later
         self.merge_methods = set(_METHODS)
         self.protected = {}  # a Protection by branch
         self.labels = set()
@@ -146,6 +147,15 @@ class FakeRepository:
     def pass_ci(self, commit, job):
         return self._finish_job(commit, job, "success", "")
 
+    def report_status(self, commit, context, state, description):
+        """As a service other than Actions does."""
+        status = {"context": context, "state": state, "description": description, "target_url": None}
+        self.statuses.setdefault(commit, []).append(status)
+
+    def report_check(self, commit, name, conclusion, summary):
+        check = {"name": name, "conclusion": conclusion, "html_url": None, "app": {"slug": "other-ci"}}
+        self.check_runs.setdefault(commit, []).append({**check, "output": {"summary": summary, "text": None}})
+
     def notice_pushes(self):
         """Catches up with the branches, whether they moved over HTTP or through `path`."""
         before, self._tips = self._tips, self._read_tips()
@@ -158,7 +168,7 @@ class FakeRepository:
         for pull in self._pulls.values():
             if pull.open and pull.branch not in self._tips:
                 pull.open = False
-            elif pull.open and pull.head != self._tips[pull.branch]:
+            elif pull.open and not self.pulls_lag and pull.head != self._tips[pull.branch]:
                 pull.head = self._tips[pull.branch]
                 self._announce(pull, "synchronize")
 

@@ -91,6 +91,10 @@ class FakeGitHub(LoopbackServer):
         """Refuses the next such request without acting on it."""
         self._faults.append((method, ending, Rejection(status, message, headers=headers)))
 
+    def answer_next(self, status, body, headers=None):
+        self._faults.append((None, "", answer := Rejection(status, "", headers=headers)))
+        answer.body = body
+
     def lose_next_reply(self, method, ending):
         """Acts on the next such request, then drops the connection."""
         self._faults.append((method, ending, None))

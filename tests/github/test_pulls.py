@@ -174,3 +174,13 @@ async def test_only_our_own_closing_keyword_closes_an_issue(repository, fake, he
     pull = await ensure(inert_title(f"Fix #{other}"), f"Closes #{ours}{quoted(f'Fixes #{other}')}")
     await repository.merge(pull.number, head)
     assert (fake.issues[ours].open, fake.issues[other].open) == (False, True)
+
+
+async def test_a_pull_request_that_lags_behind_our_push_is_no_takeover(repository, fake, mirror, head, ensure):
+    pull = await ensure()
+    fake.pulls_lag = True
+    await repository.push(mirror, later := await mirror.commit(head, head, "Later"), "night/b")
+    with pytest.raises(Unavailable):
+        await repository.merge(pull.number, later)
+    fake.pulls_lag = False
+    assert await repository.merge(pull.number, later) == fake.tip("main")
