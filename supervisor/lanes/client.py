@@ -1,0 +1,138 @@
+"""A vendor's agent client as our confined child, and the lines of JSON to and from it.
+
+We start it ourselves. The vendors' launchers would hand it our whole environment and let it outlive us.
+The versions are pinned, and tests/lanes runs against the real programs.
+"""
+
+import asyncio
+import contextlib
+import json
+import os
+import signal
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from guards import sandbox
+from guards.sandbox import WORKSPACE, Mount, Policy
+from supervisor import process
+
+Event = dict[str, Any]
+
+_LONGEST_LINE = 256 * 1024**2
+_EXIT_SECONDS = 5
+
+_PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
+_NAME_RESOLUTION = ("/etc/resolv.conf", "/etc/host.conf", "/etc/gai.conf")
+_DESKTOP_VARIABLES = (
+    *("PATH", "HOME", "TERM", "LANG", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"),
+    *("XDG_RUNTIME_DIR", "XDG_CURRENT_DESKTOP", "DBUS_SESSION_BUS_ADDRESS", "WSL_DISTRO_NAME", "WSL_INTEROP"),
+)
+
+
+def _inherited(names: Iterable[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def network_environment(*own_names: str) -> dict[str, str]:
+    """Of the owner's variables, only those that open the way to the vendor."""
+    return _inherited((*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES), *_CERTIFICATE_VARIABLES, *own_names))
+
+
+def desktop_environment() -> dict[str, str]:
+    """What a sign-in needs to draw itself and open a browser."""
+    return _inherited(_DESKTOP_VARIABLES)
+
+
+def policy(mounts: Iterable[Mount], env: Mapping[str, str], certificates: Iterable[str], managed: str) -> Policy:
+    """An empty folder and the way out, beside `mounts`.
+
+    `certificates` are the client's own variables that name a file. `managed` is where an employer sets its policy.
+    """
+    host_files = (Mount(Path(path), path) for path in (*_NAME_RESOLUTION, managed) if os.path.exists(path))
+    mounts, env = [Mount(None, WORKSPACE), *mounts, *host_files], dict(env)
+    for name in (*_CERTIFICATE_VARIABLES, *certificates):
+        if os.path.exists(env.get(name, "")):
+            mounts.append(Mount(Path(env[name]).resolve(), f"/client/{name}"))
+            env[name] = f"/client/{name}"
+    return Policy(tuple(mounts), env)
+
+
+class Client:
+    def __init__(self, child: asyncio.subprocess.Process) -> None:
+        assert child.stdin and child.stdout and child.stderr
+        self._child, self._input, self._output = child, child.stdin, child.stdout
+        self._complaint = b""
+        # Apart from the events, so that a line of its log can neither split one nor pass for one.
+        self._log = asyncio.create_task(self._keep_log(child.stderr))
+
+    @property
+    def complaint(self) -> str:
+        """The end of what it printed that was no event."""
+        return self._complaint.decode(errors="replace").strip()
+
+    def send(self, event: Event) -> None:
+        if not self._input.is_closing():
+            self._input.write(json.dumps(event).encode() + b"\n")
+
+    async def receive(self) -> Event | None:
+        """The next event, or None once the client has gone."""
+        while line := await self._output.readline():
+            with contextlib.suppress(ValueError):
+                if isinstance(event := json.loads(line), dict):
+                    return event
+            self._note(line)
+        await asyncio.wait([self._log], timeout=_EXIT_SECONDS)
+        return None
+
+    def kill(self) -> None:
+        """It keeps no transcript, so there is nothing to let it finish."""
+        if self._child.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+        self._input.close()
+
+    async def stop(self) -> None:
+        self.kill()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_EXIT_SECONDS):
+                # Its output closes once all of the sandbox has gone.
+                await asyncio.gather(self._output.read(), self._log, self._child.wait())
+
+    async def _keep_log(self, log: asyncio.StreamReader) -> None:
+        while chunk := await log.read(65536):
+            self._note(chunk)
+
+    def _note(self, printed: bytes) -> None:
+        self._complaint = (self._complaint + printed)[-600:]
+
+
+async def _start(command: Sequence[str], policy: Policy) -> Client:
+    confined = sandbox.confine(policy, command)
+    confined.insert(confined.index("--unshare-all") + 1, "--share-net")
+    # It gets a session of its own below. In one process group, a kill reaches all of it even while it is starting.
+    confined.remove("--new-session")
+    child = await asyncio.create_subprocess_exec(
+        process.locate("bwrap"),
+        *confined,
+        env=sandbox.environment(policy),
+        cwd="/",
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.PIPE,
+        limit=_LONGEST_LINE,
+        start_new_session=True,
+    )
+    return Client(child)
+
+
+@contextlib.asynccontextmanager
+async def started(command: Sequence[str], policy: Policy) -> AsyncIterator[Client]:
+    """Runs the client in a sandbox that has the network and none of the owner's files, and that dies with us."""
+    starting = asyncio.create_task(_start(command, policy))
+    try:
+        # Cancelled halfway, asyncio would kill only the outer bubblewrap, and then wait for ever for the inner.
+        yield await asyncio.shield(starting)
+    finally:
+        await (await starting).stop()

@@ -1,0 +1,115 @@
+"""One conversation in the protocol of Codex's app server."""
+
+import asyncio
+
+from supervisor.lanes import codex_events as events
+from supervisor.lanes.client import Client, Event
+from supervisor.lanes.codex_calls import OrderedCalls
+from supervisor.lanes.model import Conversation, Ending, Result, ToolResult
+from supervisor.lanes.session import Call, Session, briefly_await
+
+_APPROVALS = {"item/commandExecution/requestApproval", "item/fileChange/requestApproval"}
+_SIGNS_OF_LIFE = ("item/", "rawResponse")  # not the client's notices of its own retries
+_NO_SUCH_METHOD = -32601
+
+
+def _request(method: str, **params: object) -> Event:
+    return {"id": method, "method": method, "params": params}
+
+
+OPENING = _request(
+    "initialize", clientInfo={"name": "nightwarden", "version": "1"}, capabilities={"experimentalApi": True}
+)
+
+
+class CodexSession(Session):
+    vendor = "Codex"
+
+    def __init__(self, client: Client, conversation: Conversation, metered: bool, thread: Event) -> None:
+        super().__init__(client, conversation, metered)
+        self._thread = thread
+        self._turn: Event = {}
+        self._ordered = OrderedCalls(self._tools, self._calls.put_nowait, client.send)
+        self._other_limit: Result | None = None  # a model's own quota, which counts only once the vendor refuses
+        self._interrupted = False
+        self._turn_over = asyncio.Event()
+
+    async def _hear(self, event: Event) -> Result | None:
+        ending = None
+        if "method" not in event:
+            ending = self._go_on(event)
+        elif "id" in event:
+            self._serve(event)
+        else:
+            ending = await self._take_notice(event["method"], event.get("params") or {})
+        return None if self._interrupted else ending
+
+    def _go_on(self, reply: Event) -> Result | None:
+        """Each answer to a request of ours leads to the next."""
+        match reply:
+            case {"error": error}:
+                return Result(Ending.OUTAGE, cause=f"The Codex client could not begin. {error['message'][:300]}")
+            case {"id": "initialize"}:
+                self._client.send({"method": "initialized"})
+                self._client.send(_request("thread/start", **self._thread))
+            case {"id": "thread/start", "result": {"thread": {"id": thread}}}:
+                prompt = {"type": "text", "text": self._conversation.prompt}
+                self._client.send(_request("turn/start", threadId=thread, input=[prompt]))
+        return None
+
+    def _serve(self, request: Event) -> None:
+        """Our tools are run. All else that the client asks for is refused."""
+        if request["method"] == "item/tool/call":
+            self._ordered.asked(request)
+        elif request["method"] in _APPROVALS:
+            self._client.send({"id": request["id"], "result": {"decision": "decline"}})
+        else:
+            self._client.send({"id": request["id"], "error": {"code": _NO_SUCH_METHOD, "message": "Not supported"}})
+
+    async def _take_notice(self, method: str, params: Event) -> Result | None:
+        if method.startswith(_SIGNS_OF_LIFE):
+            self._activity.set()
+        match method, params:
+            case "turn/started", {"threadId": thread, "turn": {"id": turn}}:
+                self._turn = {"threadId": thread, "turnId": turn}
+            case "rawResponse/completed", {"usage": tokens}:
+                await self._report(events.with_cost(self._usage, tokens) if tokens else self._usage)
+                self._settled.set()
+            case "rawResponseItem/completed", {"item": {"type": "function_call"} as item}:
+                self._settled.clear()
+                self._ordered.written(item)
+            case "rawResponseItem/completed", {"item": {"type": "function_call_output" | "custom_tool_call_output"}}:
+                return self._reason_to_stop()  # the client goes on by itself after a call to an unknown tool
+            case "item/completed", {"item": {"type": "agentMessage", "text": text}}:
+                self._words = text or self._words
+            case "account/rateLimits/updated", {"rateLimits": limits}:
+                return await self._note_limits(limits)
+            case "error", {"willRetry": True, "error": error}:
+                return events.hopeless_retry(error, self._metered)
+            case "turn/completed", {"turn": turn}:
+                self._turn_over.set()
+                return self._ending(turn)
+        return None
+
+    async def _note_limits(self, limits: Event) -> Result | None:
+        """They come as the client sets out on its next request, so a full window must stop it at once."""
+        if events.of_the_plan(limits):
+            await self._report(events.with_windows(self._usage, limits))
+            return events.limit_reached(limits)
+        self._other_limit = events.limit_reached(limits)
+        return None
+
+    def _ending(self, turn: Event) -> Result:
+        if turn["status"] == "completed":
+            return Result(Ending.ENDED)
+        return self._other_limit or events.failure(turn.get("error") or {"message": turn["status"]}, self._metered)
+
+    def _return(self, call: Call, outcome: ToolResult) -> None:
+        self._ordered.done(call, outcome)
+
+    async def _end(self, ending: Result) -> Result:
+        """The client holds back a reply's usage windows until its calls are answered, or its turn is interrupted."""
+        self._interrupted = True
+        self._client.send(_request("turn/interrupt", **self._turn))
+        await briefly_await(self._turn_over)
+        return ending

@@ -1,0 +1,116 @@
+"""One conversation with a running client: runs our tools for it, and watches its spending and its silence."""
+
+import asyncio
+import contextlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from supervisor.lanes.client import Client, Event
+from supervisor.lanes.model import Conversation, Ending, Result, ToolResult, Usage
+
+_SETTLE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: Mapping[str, Any]
+    request: Event  # the client's, to answer
+
+
+async def briefly_await(event: asyncio.Event) -> None:
+    """For news that is worth a short wait, but never comes from a stream that broke."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_SETTLE_SECONDS):
+            await event.wait()
+
+
+class Session(ABC):
+    """The client asks the model again only once its tool calls are answered, so to stop it we do not answer."""
+
+    vendor: ClassVar[str]
+
+    def __init__(self, client: Client, conversation: Conversation, metered: bool) -> None:
+        self._client = client
+        self._conversation = conversation
+        self._metered = metered
+        self._tools = {tool.name: tool for tool in conversation.tools}
+        self._calls: asyncio.Queue[Call] = asyncio.Queue()
+        self._working = False
+        self._activity = asyncio.Event()
+        self._settled = asyncio.Event()  # the model's latest reply is complete, and its cost known
+        self._usage = Usage()
+        self._limit: Result | None = None
+        self._words = ""
+
+    async def run(self, opening: Event) -> Result:
+        self._client.send(opening)
+        tasks = [asyncio.create_task(job) for job in (self._work(), self._listen(), self._await_silence())]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            return replace(next(task for task in tasks if task.done()).result(), words=self._words)
+        finally:
+            self._client.kill()
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    @abstractmethod
+    async def _hear(self, event: Event) -> Result | None:
+        """Takes in one event. Gives the ending, if that was the last."""
+
+    @abstractmethod
+    def _return(self, call: Call, outcome: ToolResult) -> None:
+        """Hands a tool's result to the client."""
+
+    async def _end(self, ending: Result) -> Result:
+        """The conversation ends with a call unanswered."""
+        return ending
+
+    async def _work(self) -> Result:
+        """Runs the tool calls, one at a time."""
+        while True:
+            call = await self._calls.get()
+            self._working = True
+            outcome = await self._perform(call)
+            await briefly_await(self._settled)  # a call can arrive before the end of the reply that holds it
+            if ending := Result(Ending.ENDED) if outcome.final else self._reason_to_stop():
+                return await self._end(ending)
+            self._return(call, outcome)
+            self._working = False
+            self._activity.set()
+
+    async def _perform(self, call: Call) -> ToolResult:
+        if tool := self._tools.get(call.name):
+            return await tool.call(call.arguments)
+        return ToolResult(f"There is no tool called {call.name}.", failed=True)
+
+    async def _await_silence(self) -> Result:
+        patience = self._conversation.patience
+        while True:
+            self._activity.clear()
+            try:
+                async with asyncio.timeout(patience):
+                    await self._activity.wait()
+            except TimeoutError:
+                if not self._working and not self._activity.is_set():
+                    return Result(Ending.SILENT, cause=f"{self.vendor} said nothing for {patience:.0f} s.")
+
+    async def _listen(self) -> Result:
+        while (event := await self._client.receive()) is not None:
+            if ending := await self._hear(event):
+                return ending
+        return Result(Ending.OUTAGE, cause=f"The {self.vendor} client stopped. {self._client.complaint}".strip())
+
+    def _reason_to_stop(self) -> Result | None:
+        budget = self._conversation.dollars
+        if budget is not None and self._usage.dollars >= budget:
+            return self._limit or Result(Ending.OVER_BUDGET, cause=f"The budget of ${budget:.2f} is spent.")
+        return self._limit
+
+    async def _report(self, usage: Usage) -> None:
+        if usage != self._usage:
+            self._usage = usage
+            await self._conversation.on_usage(usage)
