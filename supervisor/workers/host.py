@@ -1,0 +1,166 @@
+"""A worker's activities."""
+
+import asyncio
+import contextlib
+import logging
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from temporalio import activity
+
+from supervisor import machine
+from supervisor.model.report import Progress, Report
+from supervisor.model.round import Interruption
+from supervisor.model.worker import Worker, WorkerLane
+from supervisor.round.order import Order
+from supervisor.round.run import run_round
+from supervisor.round.saving import salvage
+from supervisor.round.site import Site
+from supervisor.store.rows import from_json, to_json
+from supervisor.workers import protocol, stock
+from supervisor.workers.guests import GuestHome, visit_folder
+from supervisor.workers.heartbeats import beating
+from supervisor.workers.masking import Masker
+from supervisor.workers.protocol import Delivery, Ending, Errand, File, Holdings, Inquiry, Piece, Presence, Tail, Visit
+
+_log = logging.getLogger(__name__)
+# Together, less than a piece.
+_PROGRESS_TAIL, _REPORT_TAIL, _BUNDLE_TAIL = 16_000, 64_000, 250_000
+
+
+class Host:
+    def __init__(self, name: str, slots: int, site: Site, mask: Masker) -> None:
+        self._name = name
+        self._slots = slots
+        self._site = site
+        self._mask = mask
+        self._free = asyncio.Semaphore(slots)  # two supervisors do not know of each other's rounds
+        self._locks: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)  # one writer in each mirror
+        self._leaving = False
+        self.rounds: dict[str, asyncio.Task[Report]] = {}  # by workflow id
+
+    def leave(self) -> None:
+        """Stops every round, and any that still arrives. Each reports what it has."""
+        self._leaving = True
+        for playing in self.rounds.values():
+            _stop(playing)
+
+    def _describe(self) -> Presence:
+        lanes = tuple(
+            WorkerLane(name=name, metered=seat.lane.metered, missing=seat.missing())
+            for name, seat in self._site.seats.items()
+        )
+        slots = 0 if self._leaving or machine.disk_full(self._site.home) else self._slots
+        return Presence(worker=Worker(name=self._name, slots=slots, lanes=lanes), version=protocol.version())
+
+    def _site_for(self, visit: Visit) -> Site:
+        return replace(self._site, home=GuestHome(self._site.home.root, visit), _mirrors={})
+
+    def _unload(self, visit: Visit, files: Mapping[File, bytes]) -> Path:
+        folder = visit_folder(self._site.home, visit)
+        for file, content in files.items():
+            (folder / file).write_bytes(content)
+        return folder
+
+    @activity.defn(name=Errand.PRESENCE)
+    async def presence(self) -> None:
+        with beating(self._describe):
+            await asyncio.Future[None]()
+
+    @activity.defn(name=Errand.PUT)
+    async def put(self, piece: Piece) -> protocol.Message:
+        protocol.write_piece(visit_folder(self._site.home, piece.visit) / piece.file, piece.offset, piece.data)
+        return protocol.Message()
+
+    @activity.defn(name=Errand.GET)
+    async def get(self, piece: Piece) -> Piece:
+        path = visit_folder(self._site.home, piece.visit) / piece.file
+        return piece.model_copy(update={"data": protocol.read_piece(path, piece.offset)})
+
+    @activity.defn(name=Errand.HOLDINGS)
+    async def holdings(self, inquiry: Inquiry) -> Holdings:
+        mirror = self._site_for(inquiry.visit).mirror(inquiry.visit.project_id)
+        with beating():
+            async with self._locks[mirror.path]:
+                return await stock.holdings(self._site.home, mirror, inquiry)
+
+    @activity.defn(name=Errand.STOCK)
+    async def restock(self, delivery: Delivery) -> protocol.Message:
+        folder = self._unload(delivery.visit, delivery.files)
+        mirror = self._site_for(delivery.visit).mirror(delivery.visit.project_id)
+        with beating():
+            async with self._locks[mirror.path]:
+                if (folder / File.PACK).exists():
+                    await stock.add_pack(mirror, folder / File.PACK)
+                if (folder / File.TAGS).exists():
+                    await stock.replace_tags(mirror, (folder / File.TAGS).read_bytes())
+                await stock.hold(mirror, delivery.commits)
+        return protocol.Message()
+
+    @activity.defn(name=Errand.ROUND)
+    async def round(self, delivery: Delivery) -> Ending:
+        folder, site = self._unload(delivery.visit, delivery.files), self._site_for(delivery.visit)
+        order, workflow_id = from_json(Order, (folder / File.ORDER).read_text()), str(activity.info().workflow_id)
+        playing = self.rounds[workflow_id] = asyncio.create_task(self._play(site, order, folder / File.PROGRESS))
+        if self._leaving:
+            playing.cancel()
+        try:
+            with beating(lambda: Tail.of(folder / File.PROGRESS, _PROGRESS_TAIL)):
+                ending = asyncio.create_task(self._conclude(site, order, playing, delivery, folder))
+                while not ending.done():
+                    try:
+                        await asyncio.wait([ending])
+                    except asyncio.CancelledError:  # it ends the round, never the saving of its work
+                        _stop(playing)
+                return ending.result()
+        finally:
+            del self.rounds[workflow_id]
+            site.home.discard(site.home.folder("rounds"))
+
+    async def _play(self, site: Site, order: Order, journal: Path) -> Report:
+        async def observe(progress: Progress) -> None:
+            with journal.open("a") as file:
+                file.write(protocol.progress_line(self._mask(progress)))
+
+        async with self._free:
+            _log.info("Round %d of task #%d starts", order.round_id, order.task_id)
+            awake = asyncio.create_task(machine.stay_awake())
+            try:
+                return await run_round(site, order, observe)
+            finally:
+                awake.cancel()
+
+    async def _conclude(
+        self, site: Site, order: Order, playing: asyncio.Task[Report], delivery: Delivery, folder: Path
+    ) -> Ending:
+        report = self._mask(await _report_of(site, order, playing))
+        _log.info("Round %d ends: %s", order.round_id, report.interruption or report.outcome or "it asks the owner")
+        if report.work.head not in delivery.commits:
+            mirror = site.mirror(order.project_id)
+            async with self._locks[mirror.path]:
+                await stock.write_bundle(mirror, report.work.head, delivery.commits, folder / File.BUNDLE)
+        (folder / File.REPORT).write_text(to_json(report))
+        return Ending(
+            progress=Tail.of(folder / File.PROGRESS, _PROGRESS_TAIL),
+            report=Tail.of(folder / File.REPORT, _REPORT_TAIL),
+            bundle=Tail.of(folder / File.BUNDLE, _BUNDLE_TAIL),
+        )
+
+
+def _stop(playing: asyncio.Task[Report]) -> None:
+    if not playing.cancelling():  # a second cancel would cut its clean-up short
+        playing.cancel()
+
+
+async def _report_of(site: Site, order: Order, playing: asyncio.Task[Report]) -> Report:
+    interruption = Interruption.STOPPED
+    with contextlib.suppress(asyncio.CancelledError):
+        try:
+            return await playing
+        except Exception:
+            _log.exception("Round %d failed", order.round_id)
+            interruption = Interruption.LOST
+    report = await salvage(site, order.round_id) or Report(work=order.work)
+    return replace(report, interruption=report.interruption or interruption)

@@ -1,0 +1,14 @@
+"""Tells one home from every other that shares a server or a worker."""
+
+import os
+
+from supervisor.home import Home
+from supervisor.setup import cache
+
+
+def identify(home: Home) -> str:
+    """The path counts too, so that a copy of a home is a different home."""
+    seed = home.folder("temporal") / "seed"
+    if not (seed.exists() and seed.stat().st_size):
+        seed.write_text(os.urandom(16).hex())
+    return cache.key(seed.read_text(), str(home.root))

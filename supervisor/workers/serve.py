@@ -1,0 +1,125 @@
+"""Runs a worker, until it is cancelled."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import re
+from datetime import timedelta
+
+from temporalio.client import Client, WorkflowFailureError
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.worker import Worker
+
+from supervisor.canary import check_sandbox
+from supervisor.errors import Problem
+from supervisor.home import Home
+from supervisor.round.site import build_site
+from supervisor.settings import Settings
+from supervisor.workers import census, guests
+from supervisor.workers.connection import SERVER_FAULTS, Server, find_server
+from supervisor.workers.heartbeats import BEAT_SECONDS
+from supervisor.workers.host import Host
+from supervisor.workers.identity import identify
+from supervisor.workers.masking import Masker
+from supervisor.workers.protocol import Errand
+from supervisor.workers.relay import Relay
+
+_log = logging.getLogger(__name__)
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
+_RETRY_SECONDS = 2
+_FAREWELL_SECONDS = 60
+_SWEEP_SECONDS = 30
+_SWEEPS_TO_A_PRUNING = 120
+
+
+async def _connect(server: Server, name: str, queue: str) -> Client:
+    said = ""
+    while True:
+        try:
+            client = await server.client()
+            await client.count_workflows(f"WorkflowType = '{Errand.PRESENCE}'")  # fails on a wrong namespace or key
+            await _demand_name(client, name, queue)
+            return client
+        except SERVER_FAULTS as fault:
+            if said != server.explain(fault):
+                said = server.explain(fault)
+                _log.warning("%s. Trying again until it can.", said)
+            await asyncio.sleep(_RETRY_SECONDS)
+
+
+async def _demand_name(client: Client, name: str, queue: str) -> None:
+    if (other := await census.look_for(client, name)) and other.queue != queue:
+        raise Problem(f"Another worker is already called {name}. Give this one its own name with --name.")
+
+
+async def _stay_present(server: Server, name: str, queue: str) -> None:
+    """Announces the worker again whenever the server has given it up, as after a sleep or an outage."""
+    while True:
+        client = await _connect(server, name, queue)
+        with contextlib.suppress(WorkflowFailureError, *SERVER_FAULTS):
+            presence = await client.start_workflow(
+                Errand.PRESENCE,
+                id=census.presence_id(name),
+                task_queue=queue,
+                id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
+            )
+            _log.info("Working as %s for the supervisors on %s", name, server.address)
+            await presence.result()
+        await asyncio.sleep(_RETRY_SECONDS)
+
+
+async def _keep_house(home: Home, host: Host) -> None:
+    for sweep in itertools.count(1):
+        await home.empty_trash()
+        await asyncio.sleep(_SWEEP_SECONDS)
+        if sweep % _SWEEPS_TO_A_PRUNING == 0 and not host.rounds:
+            await guests.prune(home)
+
+
+async def _say_farewell(client: Client, host: Host, name: str, queue: str) -> None:
+    """Hands in the work of the running rounds first: a supervisor gives up on a worker that is gone."""
+    handles = [client.get_workflow_handle(workflow_id) for workflow_id in host.rounds]
+    host.leave()
+    with contextlib.suppress(TimeoutError, *SERVER_FAULTS):
+        async with asyncio.timeout(_FAREWELL_SECONDS):
+            await asyncio.gather(*(handle.result() for handle in handles), return_exceptions=True)
+            if (seen := await census.look_for(client, name)) and seen.queue == queue:
+                await census.terminate(client.get_workflow_handle(census.presence_id(name)))
+
+
+def _poller(client: Client, host: Host, queue: str) -> Worker:
+    beat = timedelta(seconds=BEAT_SECONDS)
+    return Worker(
+        client,
+        task_queue=queue,
+        workflows=[Relay],
+        activities=[host.presence, host.put, host.get, host.holdings, host.restock, host.round],
+        # By default the SDK would pass on one heartbeat in twelve seconds.
+        max_heartbeat_throttle_interval=beat,
+        sticky_queue_schedule_to_start_timeout=2 * beat,
+    )
+
+
+async def serve(settings: Settings, home: Home, name: str, slots: int) -> None:
+    """The caller holds the home's lock."""
+    if not _NAME.fullmatch(name):
+        raise Problem(
+            "A worker's name is up to 40 letters, digits, dots, dashes and underscores. Give one with --name."
+        )
+    if not 1 <= slots <= 64:
+        raise Problem("--slots is a number from 1 to 64.")
+    server, queue = find_server(settings), f"nightwarden/{name}/{identify(home)}"
+    guests.clear_leftovers(home)
+    await check_sandbox(home)
+    await guests.prune(home)
+    host = Host(name, slots, build_site(settings, home), Masker(settings.secrets))
+    client = await _connect(server, name, queue)
+    async with _poller(client, host, queue):
+        chores = [asyncio.create_task(each) for each in (_stay_present(server, name, queue), _keep_house(home, host))]
+        try:
+            await asyncio.gather(*chores)
+        finally:
+            for chore in chores:
+                chore.cancel()
+            await _say_farewell(client, host, name, queue)

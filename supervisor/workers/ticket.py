@@ -1,0 +1,33 @@
+"""What a supervisor keeps on disk of a round that is away, so that it can find it again."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from supervisor.round.order import Order
+from supervisor.store.rows import from_json, to_json
+from supervisor.workers.protocol import Visit
+
+_NAME = "ticket.json"
+
+
+@dataclass
+class Ticket:
+    worker: str
+    queue: str
+    visit: Visit
+    order: Order
+    version: str
+    started: bool = False  # False may also mean that the answer to the start never came
+    heard: int = 0  # how many bytes of its progress have been delivered
+
+    def save(self, folder: Path) -> None:
+        partial = folder / f"{_NAME}.partial"
+        partial.write_text(to_json(self))
+        partial.rename(folder / _NAME)
+
+
+def find_ticket(folder: Path) -> Ticket | None:
+    try:
+        return from_json(Ticket, (folder / _NAME).read_text())
+    except (FileNotFoundError, ValueError):  # a power cut can leave it empty
+        return None
