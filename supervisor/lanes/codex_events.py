@@ -70,7 +70,7 @@ def _kind_and_status(error: Event) -> tuple[str | None, int | None]:
 
 def failure(error: Event, metered: bool) -> Result:
     kind, status = _kind_and_status(error)
-    detail = str(error.get("message"))[:300]
+    detail = str(error.get("additionalDetails") or error.get("message"))[:300]
     # On a key, the client gives an empty balance the name of a usage limit.
     if kind in _SPEND_LIMITS or status == 402 or (kind == "usageLimitExceeded" and metered):
         return Result(Ending.SIGNED_OUT, cause="The OpenAI account has no credit left. See its billing page.")
@@ -83,8 +83,3 @@ def failure(error: Event, metered: bool) -> Result:
     if kind in _CONVERSATION_ERRORS:
         return Result(Ending.ENDED, cause=f"Codex could not go on. {detail}")
     return Result(Ending.OUTAGE, cause=f"Codex is not answering. {detail}")
-
-
-def hopeless_retry(error: Event, metered: bool) -> Result | None:
-    """The ending, if the retry that the client announces is not worth waiting for. A login may yet be renewed."""
-    return signed_out(metered) if metered and _kind_and_status(error)[1] == 401 else None

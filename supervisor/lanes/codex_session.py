@@ -69,6 +69,7 @@ class CodexSession(Session):
     async def _take_notice(self, method: str, params: Event) -> Result | None:
         if method.startswith(_SIGNS_OF_LIFE):
             self._activity.set()
+            self._retrying = None
         match method, params:
             case "turn/started", {"threadId": thread, "turn": {"id": turn}}:
                 self._turn = {"threadId": thread, "turnId": turn}
@@ -85,7 +86,10 @@ class CodexSession(Session):
             case "account/rateLimits/updated", {"rateLimits": limits}:
                 return await self._note_limits(limits)
             case "error", {"willRetry": True, "error": error}:
-                return events.hopeless_retry(error, self._metered)
+                # It waits for as long as the vendor asks, and does not tell us how long that is.
+                self._retrying = events.failure(error, self._metered)
+                if self._metered and self._retrying.ending == Ending.SIGNED_OUT:  # a login may yet be renewed
+                    return self._retrying
             case "turn/completed", {"turn": turn}:
                 self._turn_over.set()
                 return self._ending(turn)

@@ -43,6 +43,7 @@ class Session(ABC):
         self._settled = asyncio.Event()  # the model's latest reply is complete, and its cost known
         self._usage = Usage()
         self._limit: Result | None = None
+        self._retrying: Result | None = None  # the failure that the client is sitting out, which explains a silence
         self._words = ""
 
     async def run(self, opening: Event) -> Result:
@@ -96,7 +97,8 @@ class Session(ABC):
                     await self._activity.wait()
             except TimeoutError:
                 if not self._working and not self._activity.is_set():
-                    return Result(Ending.SILENT, cause=f"{self.vendor} said nothing for {patience:.0f} s.")
+                    silent = Result(Ending.SILENT, cause=f"{self.vendor} said nothing for {patience:.0f} s.")
+                    return self._retrying or silent
 
     async def _listen(self) -> Result:
         while (event := await self._client.receive()) is not None:
