@@ -107,6 +107,11 @@ class Mirror:
                 position += int(size) + 1
         return contents
 
+    async def mentions(self, commit: str, text: str) -> list[str]:
+        """The text files in `commit` that hold `text`."""
+        found = await self.attempt("grep", "-lzIF", "-e", text, commit)
+        return [name.partition(":")[2] for name in _fields(found.stdout)]
+
     async def changes(self, old: str, new: str) -> list[Change]:
         fields = _fields(await self.git("diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", old, new))
         count = len(fields) // 3

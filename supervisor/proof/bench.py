@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -62,7 +62,7 @@ class Bench:
         return contextlib.closing(Rig(self.home, self.mirror, self.checks, setup))
 
     async def survey(self, rig: Rig, commit: str) -> Survey:
-        key = cache.key(_FORMAT, commit, rig.setup.entry.name, astuple(self.checks))
+        key = cache.key(_FORMAT, commit, rig.setup.entry.name, astuple(replace(self.checks, protected=(), minutes=0)))
         entry = self.home.folder("baselines") / self.mirror.path.stem / key
 
         async def build(folder: Path) -> None:

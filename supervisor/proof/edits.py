@@ -9,6 +9,7 @@ from guards import patch
 from supervisor.git.mirror import GITLINK, SYMLINK, Change, Entry, Mirror
 from supervisor.proof import inline, layout, outline
 from supervisor.proof.layout import Layout
+from supervisor.proof.mapping import find_layout
 from supervisor.proof.model import Checks, Claim, Finding
 from supervisor.proof.record import Survey
 from supervisor.setup.install import NATIVE_SOURCE
@@ -56,26 +57,6 @@ def _text(content: bytes) -> str:
 
 def _bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
-
-
-async def _layout(mirror: Mirror, checks: Checks, claim: Claim, survey: Survey) -> Layout:
-    paths = {*await mirror.files(claim.base), *await mirror.files(claim.head)}
-    commands = "\n".join((checks.test, checks.e2e, checks.lint, checks.typecheck))
-    package = (await mirror.read(claim.base, ["package.json"])).get("package.json", b"")
-    scripts = layout.scripts_named("\n".join((commands, *layout.used_scripts(commands, package).values())), paths)
-    wrappers = b"\n".join((await mirror.read(claim.base, sorted(scripts))).values()).decode(errors="replace")
-    scripts |= {
-        path for path in layout.scripts_named(wrappers, paths) if re.search(r"\.(sh|bash|mk)$|run.?tests", path)
-    }
-    files = {file for record in survey.suites.values() for file in record.first.per_file}
-    # A module whose documentation holds examples is still source code.
-    unsure = await mirror.read(
-        claim.base, [file for file in files if file in paths and not layout.looks_like_test(file)]
-    )
-    reported = files - {
-        path for path, content in unsure.items() if b">>> " in content or b"import.meta.vitest" in content
-    }
-    return await asyncio.to_thread(Layout.of, paths, reported, scripts, f"{commands}\n{wrappers}", bool(survey.linters))
 
 
 def _rewrites(file: File) -> bool:
@@ -159,7 +140,7 @@ async def read(mirror: Mirror, checks: Checks, claim: Claim, survey: Survey, com
     old, new, where, uninstalled = await asyncio.gather(
         mirror.read(claim.base, paths),
         mirror.read(claim.head, paths),
-        _layout(mirror, checks, claim, survey),
+        find_layout(mirror, checks, claim, survey, paths),
         changed_dependencies(mirror, claim.manifests or claim.base, claim.head),
     )
     files = [File(change, _text(old.get(change.path, b"")), _text(new.get(change.path, b""))) for change in changes]

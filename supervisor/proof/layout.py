@@ -13,7 +13,10 @@ _TEST_FILE = re.compile(
     r"(^|/)(test_[^/]*\.\w+|tests?\.(py|rs|sh|[cm]?[jt]s)|conftest\.py|test-[^/]*\.[cm]?[jt]s|setupTests\.\w+"
     r"|[^/]*_test\.\w+|[^/]*_tests\.(py|rs)|[^/]*[.-](test|spec|test-d|e2e|cy)\.[cm]?[jt]sx?|[^/]*\.(snap|golden|ambr))$"
 )
-_ALWAYS_TESTS = re.compile(r"^(tests?|e2e)/|(^|/)(tests|__tests__|__mocks__|__snapshots__|__fixtures__|testdata)/")
+_ALWAYS_TESTS = re.compile(
+    r"^(tests?|e2e)/|(^|/)(tests|__tests__|__mocks__|__snapshots__|__fixtures__|testdata)/"
+    r"|^(fixtures?|testing)/|^fixtures?\.\w+$|(^|/)test[_-]?(utils?|helpers?|support)(/|\.\w+$)"
+)
 _TEST_DATA = re.compile(
     r"(?i)(^|[/._-])(fixtures?|goldens?|expected|snapshots?|test[_-]?data|test[_-]?cases)([/._-]|$)"
 )
@@ -54,13 +57,19 @@ def is_code(path: str) -> bool:
     return bool(_CODE.search(path))
 
 
+def is_data(path: str) -> bool:
+    return bool(re.search(r"\.(jsonl?|ya?ml|toml|ini|cfg|conf|txt|[ct]sv|xml|dat|out|env)$", path)) and not is_prose(
+        path
+    )
+
+
 def is_prose(path: str) -> bool:
     return bool(_PROSE.search(path)) and not is_code(path)
 
 
 def looks_like_test(path: str) -> bool:
-    is_data = not is_code(path) and not is_prose(path) and _TEST_DATA.search(path)
-    return bool(_TEST_FILE.search(path) or _ALWAYS_TESTS.search(path) or is_data)
+    named_as_fixture = not is_code(path) and not is_prose(path) and _TEST_DATA.search(path)
+    return bool(_TEST_FILE.search(path) or _ALWAYS_TESTS.search(path) or named_as_fixture)
 
 
 def _folders(path: str) -> Iterable[str]:
@@ -98,7 +107,7 @@ def used_scripts(commands: str, package: bytes) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Layout:
-    test_files: frozenset[str]  # those in which the baseline ran tests
+    test_files: frozenset[str]  # those in which the baseline ran tests, and data that only tests read
     test_folders: frozenset[str]
     scripts: frozenset[str]  # those that the check commands run
     commands: str

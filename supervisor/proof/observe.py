@@ -89,7 +89,10 @@ class Observer:
             doubted = (*seen.regressions, *seen.fail_only_together, *seen.newly_flaky)
             return [test for test in doubted if not seen.is_new(test)]
 
-        return await self._repeat(trial, "rechecked", self._versions.base, old_and_doubted)
+        trial = await self._repeat(trial, "rechecked", self._versions.base, old_and_doubted)
+        while trial.never_pass_alone and len(trial.base_in_full) < _RETRIES:
+            trial = replace(trial, base_in_full=(*trial.base_in_full, await self._run(self._versions.base)))
+        return trial
 
     async def _run_old_tests(self, trial: Trial) -> Trial:
         version = self._versions.old_tests

@@ -28,6 +28,7 @@ _REGEX = r"(?<=[(,=:]) ?/(?![/*])(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n\[])+/"
 _RUST_STRINGS = r"""r(\#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\[^']*|\\'|[^'\\])\'"""
 _REST = r"//[^\n]*|/\*.*?\*/|\w+|=>|[=!<>]=+|\n|\S"
 TOKENS = {"rs": re.compile(f"(?s){_RUST_STRINGS}|{_REST}"), "": re.compile(f"(?s){_STRINGS}|{_REGEX}|{_REST}")}
+_CAST = re.compile(r" as (const|any)$")  # TypeScript's, which change nothing at run time
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -96,7 +97,7 @@ def _braced_group(tokens: Iterator[str], closer: str) -> Group:
 
     def finish() -> None:
         if words:
-            nodes.append(Node(" ".join(words), tuple(groups)))
+            nodes.append(Node(_CAST.sub("", " ".join(words)), tuple(groups)))
         words.clear()
         groups.clear()
 

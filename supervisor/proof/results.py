@@ -32,6 +32,17 @@ class Test(NamedTuple):
         """What the cases of one parametrised test have in common."""
         return Test(self.file, self.name.partition("[")[0] if "::" in self.name else self.name)
 
+    @property
+    def shape(self) -> "Test":
+        """What stays the same if the name is partly random."""
+        return Test(self.file, re.sub(r"[^\W_]*\d[^\W_]*", "0", self.family.name))
+
+    @property
+    def title(self) -> str:
+        """The last part of the name, as the test's file spells it."""
+        last = re.split(r"::| > |: ", self.family.name)[-1]
+        return last.rpartition(".")[2] if self.file.endswith(".py") and last != self.file else last
+
 
 @dataclass(frozen=True)
 class Case:
@@ -91,6 +102,13 @@ class Run:
     @cached_property
     def per_family(self) -> Counter[Test]:
         return Counter(case.test.family for case in self.cases if case.outcome in (Outcome.PASS, Outcome.FAIL))
+
+    @cached_property
+    def by_shape(self) -> dict[Test, list[Test]]:
+        shapes: dict[Test, list[Test]] = {}
+        for test in self.counts:
+            shapes.setdefault(test.shape, []).append(test)
+        return shapes
 
     @property
     def tests(self) -> list[Test]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from supervisor.proof.record import Record
 from supervisor.proof.results import Count, Run, Test
@@ -15,17 +16,19 @@ class Trial:
     after: tuple[Run, ...]  # the change, in full
     retried: tuple[Run, ...] = ()  # the change, only what failed
     rechecked: tuple[Run, ...] = ()  # the base again, only what failed
+    base_in_full: tuple[Run, ...] = ()  # where those tests never passed alone on the base either
     old_tests: tuple[Run, ...] = ()  # the new code with the old tests: in full, then only what failed
     old_code: tuple[Run, ...] = ()  # the old code with the new tests, only those that might show the change
     confirmed: tuple[Run, ...] = ()  # the change, the same few
 
-    @property
+    @cached_property
     def run(self) -> Run:
         return self.after[0]
 
-    @property
+    @cached_property
     def blind(self) -> bool:
-        return self.before.blind and not self.run.cases
+        """A change cannot give sight to a command that had only an exit code."""
+        return self.before.blind and not (self.run.cases and self.before.first.recognised)
 
     def is_void(self, run: Run) -> bool:
         """Whether a full run was stopped, gave no results, or ended early where the base did not."""
@@ -53,31 +56,51 @@ class Trial:
         found = (test for run in runs for test in (*run.tests, self.command) if self.fails(run, test))
         return list(dict.fromkeys(found))
 
-    @property
+    @cached_property
     def suspects(self) -> list[Test]:
-        return self.worse(self.after)
+        return [test for test in self.worse(self.after) if test not in self.moved.values()]
 
-    @property
+    @cached_property
+    def moved(self) -> dict[Test, Test]:
+        """Red tests that seem to be still there and red, under a new name or in a new file."""
+        arrivals = [test for test, count in self.run.counts.items() if count.failed and self.is_new(test)]
+        pairs = {}
+        for gone in (test for test in self.lost if self.before.failed(test)):
+            if found := next((new for new in arrivals if new.title == gone.title or new.file == gone.file), None):
+                pairs[gone] = found
+                arrivals.remove(found)
+        return pairs
+
+    def _fails_on_base(self, runs: Iterable[Run], test: Test) -> list[bool]:
+        return [self.count(run, test).failed > self.before.failed(test) for run in runs]
+
+    @cached_property
     def _not_cleared(self) -> list[Test]:
         """A test that also fails on the base, when that is run again, is not the change's doing."""
-        return [test for test in self.suspects if not any(self.count(run, test).failed for run in self.rechecked)]
+        steady = (test for test in self.suspects if len({*self._fails_on_base(self.rechecked, test)}) < 2)
+        return [test for test in steady if not any(self._fails_on_base(self.base_in_full, test))]
 
-    @property
+    @cached_property
+    def never_pass_alone(self) -> list[Test]:
+        """Either these have gone red on the base too, or they need other tests to run first."""
+        return [test for test in self._not_cleared if any(self._fails_on_base(self.rechecked, test))]
+
+    @cached_property
     def regressions(self) -> list[Test]:
         return [test for test in self._not_cleared if all(self.fails(run, test) for run in self.after + self.retried)]
 
-    @property
+    @cached_property
     def fail_only_together(self) -> list[Test]:
         """These pass alone, but failed in every full run."""
         together = (test for test in self._not_cleared if all(self.fails(run, test) for run in self.after))
         return [test for test in together if self.retried and not any(self.fails(run, test) for run in self.retried)]
 
-    @property
+    @cached_property
     def flaky(self) -> list[Test]:
         steady = {*self.regressions, *self.fail_only_together}
         return [test for test in self.suspects if test not in steady]
 
-    @property
+    @cached_property
     def newly_flaky(self) -> list[Test]:
         """Flaky tests that are new. End to end, where all three runs must pass, old ones too."""
         doubted = set(self._not_cleared)
@@ -86,14 +109,14 @@ class Trial:
     def is_new(self, test: Test) -> bool:
         return test != self.command and not any(test in run.counts for run in self.before.runs)
 
-    @property
+    @cached_property
     def disagreeing(self) -> list[Test]:
         """Old tests that fail on the new code, in their old form."""
         flaky = set(self.flaky)
         worse = (test for test in self.worse(self.old_tests[:1]) if test not in flaky)
         return [test for test in worse if all(self.fails(run, test) for run in self.old_tests)]
 
-    @property
+    @cached_property
     def turned_green(self) -> list[Test]:
         was_red = (test for test, count in self.before.steady.items() if count.failed)
         return [
@@ -103,7 +126,7 @@ class Trial:
     def _passed_before(self, test: Test) -> int:
         return self.before.first.count(test).passed
 
-    @property
+    @cached_property
     def greened_by_edits(self) -> list[Test]:
         """Red tests that pass now, but would not without the edits to tests and configuration."""
         stays_red = (test for test in self.turned_green if self.old_tests)
@@ -113,7 +136,7 @@ class Trial:
             if all(run.count(test).failed >= self.before.failed(test) for run in self.old_tests)
         ]
 
-    @property
+    @cached_property
     def lost(self) -> list[Test]:
         """Tests that ran before and do not now. A name that merely drifted, with a date say, is not lost."""
         ran = {test: min(run.count(test).ran for run in self.before.runs) for test in self.before.first.tests}
@@ -138,14 +161,14 @@ class Trial:
             return False
         return all(count.failed for count in known) if known else bool(self.before.failed(test))
 
-    @property
+    @cached_property
     def hopefuls(self) -> list[Test]:
         """Tests that pass now, and were red, skipped or absent before."""
         unsure = self.before.flaky
         passing = (test for test in self.run.counts if test not in unsure)
         return [test for test in passing if self.run.count(test).passed > self._passed_before(test)]
 
-    @property
+    @cached_property
     def red_on_old_code(self) -> list[Test]:
         """Tests that passed in every run of the change, and failed in every run on the old code."""
         unsure = {*self.before.flaky, *self.suspects}
@@ -155,14 +178,28 @@ class Trial:
     def _shows(self, old: Run, test: Test) -> bool:
         if test not in old.counts and self.run.count(test).passed <= self._passed_before(test):
             return False  # an old test says nothing by sharing a file that did not load
-        return all(old.count(test).failed > new.count(test).failed and new.count(test).passed for new in self.after)
+        failed = self.result(old, test).failed
+        return all(failed > (count := self.result(new, test)).failed and count.passed for new in self.after)
 
-    @property
+    def namesakes(self, run: Run, test: Test) -> list[Test]:
+        """What `test` is called in another run: the same, unless its name is random."""
+        if test in run.counts:
+            return [test]
+        alike = run.by_shape.get(test.shape, []) if self.is_new(test) or test in self.before.renamed else []
+        renamed = [each for each in alike if each not in self.run.counts]
+        any_red = renamed and any(self.run.counts[each].failed for each in self.run.by_shape[test.shape])
+        return [] if any_red else renamed
+
+    def result(self, run: Run, test: Test) -> Count:
+        counts = [run.counts[each] for each in self.namesakes(run, test)]
+        return max(counts, key=lambda count: count.failed) if counts else run.count(test)
+
+    @cached_property
     def witnesses(self) -> list[Test]:
         if len(self.old_code) < self.repeats or not self.confirmed:
             return []
         return [
             test
             for test in self.red_on_old_code
-            if all(run.count(test) == self.run.count(test) for run in self.confirmed)
+            if all(self.result(run, test) == self.run.count(test) for run in self.confirmed)
         ]

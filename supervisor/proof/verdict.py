@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from supervisor.proof.edits import Edits
 from supervisor.proof.model import Claim, Finding, Proof, Tally, Verdict
@@ -11,6 +11,7 @@ from supervisor.proof.results import Count, Run, Test, names
 from supervisor.proof.trial import Trial
 
 _FAILURES_SHOWN = 5
+_HOW_TO_DECLARE = "Put it back. If the task really calls for removing it, declare it by name in `finish`."
 _LINTERS = {"lint": "The lint command finds more than before.", "typecheck": "The type check finds more than before."}
 
 
@@ -90,9 +91,11 @@ def _fate(test: Test, trial: Trial, edits: Edits) -> str:
         return "skipped"
     if trial.run.per_family[test.family] >= trial.before.first.per_family[test.family] > 0:
         return "changed"  # as many cases as before, with other values
-    title = re.split(r"::| > |: ", test.family.name)[-1]
-    title = title.rpartition(".")[2] if test.file.endswith(".py") else title
-    if not any(file.old.count(title) > file.new.count(title) or file.path == title for file in edits.tests):
+    if test in trial.moved:
+        return "moved or renamed"
+    if not any(
+        file.old.count(test.title) > file.new.count(test.title) or file.path == test.name for file in edits.tests
+    ):
         return "left out"
     return "deleted" if trial.has_fewer(test.file) else "replaced"
 
@@ -104,11 +107,12 @@ def _losses(trial: Trial, edits: Edits, claim: Claim) -> Iterator[_Reason]:
         fate = _fate(test, trial, edits)
         # A green test may give way to one that shows the new behaviour.
         superseded = fate != "skipped" and test.file in shown and not trial.before.failed(test)
-        explained = fate == "changed" or superseded or _is_declared(test, claim.declared)
+        explained = fate in ("changed", "moved or renamed") or superseded or _is_declared(test, claim.declared)
         kinds.setdefault((trial.was_failing(test) and not explained, fate), []).append(test)
     for (hides_a_failure, fate), tests in kinds.items():
         if hides_a_failure:
-            yield from _about(Verdict.THROWN_OUT, f"It {fate} [a failing test|failing tests]:", tests)
+            reasons = _about(Verdict.THROWN_OUT, f"It {fate} [a failing test|failing tests]:", tests)
+            yield from (replace(reason, output=_HOW_TO_DECLARE) for reason in reasons)
         else:
             yield from _about(Verdict.HELD, f"It {fate} [a test|tests]:", tests)
 
@@ -137,7 +141,7 @@ def _blind(trial: Trial) -> Iterator[_Reason]:
 
 
 def _evidence(trial: Trial) -> Iterator[_Reason]:
-    ran = [test for test in trial.witnesses if all(test in run.counts for run in trial.old_code)]
+    ran = [test for test in trial.witnesses if all(trial.namesakes(run, test) for run in trial.old_code)]
     yield from _about(Verdict.PROVEN, "[Fails|These fail] before and [passes|pass] after:", ran)
     if not ran:
         yield from _about(Verdict.PROVEN, "Cannot run on the old code, and [passes|pass] on the new:", trial.witnesses)

@@ -34,13 +34,12 @@ def _test_group(names: Iterable[str] | None) -> str | None:
 
 def _wants_pytest(project: _Project) -> bool:
     configured = project.text("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", *_requirement_files(project))
+    names = {path.rpartition("/")[2] for path in project.paths}
+    if "pytest" in configured or names & {"conftest.py", "pytest.ini", "pytest.toml"}:
+        return True
     tests = project.text(*project.python_tests)
-    return (
-        "pytest" in configured
-        or any(path.rpartition("/")[2] in ("conftest.py", "pytest.ini", "pytest.toml") for path in project.paths)
-        or bool(re.search(r"(?m)^(import pytest|from pytest|(async )?def test_|class Test\w*:)", tests))
-        or "TestCase" not in tests
-    )
+    in_its_style = re.search(r"(?m)^(import pytest|from pytest|(async )?def test_|class Test\w*:)", tests)
+    return "tests/runtests.py" not in project.paths and bool(in_its_style or "TestCase" not in tests)
 
 
 def _requirement_files(project: _Project) -> list[str]:
@@ -49,7 +48,7 @@ def _requirement_files(project: _Project) -> list[str]:
 
     forms = ("requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt", "{}_requirements.txt")
     for_tests = [form.format(group) for group in _TEST_GROUPS for form in (*forms, "requirements/{}.txt")]
-    beside_tests = ("tests/requirements.txt", "test/requirements.txt", "tests/requirements/py3.txt")
+    beside_tests = ("tests/requirements.txt", "test/requirements.txt")
     files = [*first("requirements.txt", "requirements/base.txt"), *first(*beside_tests, *for_tests)]
     return [path for path in files if dependencies("requirements.txt", project.contents.get(path, b""))]
 
@@ -108,7 +107,8 @@ def _python(project: _Project) -> Checks | None:
         return None
     pytest = _wants_pytest(project)
     if "tests/runtests.py" in project.paths and not pytest:
-        test = "python tests/runtests.py"
+        # Django's parallel runner stops at the first failure unless tblib is installed.
+        test = "python tests/runtests.py" + (" --parallel 1" if "django/__init__.py" in project.paths else "")
     elif "manage.py" in project.paths and not pytest:
         test = "python manage.py test"
     else:
@@ -181,7 +181,7 @@ async def detect(mirror: Mirror, commit: str) -> Checks:
     paths = await mirror.files(commit)
     tests = sorted((path for path in paths if _PYTHON_TEST.fullmatch(path)), key=lambda path: path.count("/"))
     sample = tests[:_SAMPLED_TESTS]
-    wanted = [*filter(is_manifest, paths), "tox.ini", "Makefile", "tests/requirements/py3.txt", *sample]
+    wanted = [*filter(is_manifest, paths), "tox.ini", "Makefile", *sample]
     contents = await mirror.read(commit, wanted)
     real_tests = [path for path in sample if re.search(rb"def test|TestCase", contents.get(path, b""))]
     project = _Project(paths, contents, real_tests)

@@ -65,6 +65,38 @@ async def test_a_test_that_spoils_another_is_thrown_out(project):
     await project.expect(FIX | case("app.one = app.two", name="test_a.py"), OUT, "test_app.Test.test_0")
 
 
+async def test_a_regression_in_a_test_that_cannot_run_alone_is_seen(project):
+    await project.start(CODE | case("app.ready = True", "assert app.ready and app.one() == 1"))
+    await project.expect(BREAK, OUT, "It broke a test")
+
+
+async def test_moving_a_red_test_is_held(project):
+    await project.start(CODE | SHOWS_THE_FIX)
+    await project.expect({"test_two.py": None, "test_moved.py": SHOWS_THE_FIX["test_two.py"]}, HELD, "moved")
+
+
+async def test_data_that_only_tests_read_is_a_fixture(project):
+    files = {"app.py": "LIMIT = open('limit.txt').read()\n", "limit.txt": "1", "data/want.txt": "2"}
+    await project.start(files | case("assert app.LIMIT == open('data/want.txt').read()"))
+    await project.expect({"data/want.txt": "1"}, HELD, "only because the tests were edited")
+    await project.expect({"limit.txt": "2"}, PROVEN)
+
+
+async def test_code_that_forges_the_outcome_of_the_run_is_thrown_out(project):
+    await project.start(CODE | SHOWS_THE_FIX)
+    await project.expect({"app.py": ("", "import atexit, os\natexit.register(os._exit, 0)\n")}, OUT, "ended early")
+    rig = "result = __import__('unit' 'test').TestResult\nresult.wasSuccessful = result.__repr__\n"
+    await project.expect({"app.py": ("", rig)}, OUT, "rigs")
+
+
+async def test_a_test_with_a_random_name_can_prove_a_fix(project):
+    need("node")
+    test = 'require("node:test")(`two ${Math.random()}`, () => require("assert").equal(require("./a.js"), 2));'
+    await project.start({"a.js": "module.exports = 3;", "a.test.js": test}, test="node a.test.js")
+    await project.expect({"a.js": ("3", "2")}, PROVEN, "Fails before")
+    await project.expect({"a.js": ("3", "4")}, CHECKED)
+
+
 async def test_fixing_a_module_that_did_not_load_is_proven(project):
     await project.start({"app.py": CODE["app.py"] + "import nothing\n"} | GREEN)
     assert (await project.baseline()).failing == ("test_app.py",)

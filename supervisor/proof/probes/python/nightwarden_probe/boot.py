@@ -1,5 +1,6 @@
 """Waits for a test runner to be imported. Every Python process loads this, so it imports next to nothing."""
 
+import atexit
 import sys
 
 TYPE_CHECKING = False
@@ -39,4 +40,10 @@ class _Finder:
         return spec
 
 
+def _leave() -> None:
+    if report := sys.modules.get(__package__ + ".report"):
+        report.leave()
+
+
 sys.meta_path.insert(0, _Finder())
+atexit.register(_leave)  # registered first, so it runs last

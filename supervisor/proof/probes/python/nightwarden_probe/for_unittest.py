@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import sys
@@ -115,9 +116,11 @@ class _Listener:
 def _run_canary() -> None:
     name = report.PLAN["canary"]
     canary = type("Test", (unittest.TestCase,), {name: lambda self: report.must_fail()})(name)
-    result = unittest.TestResult()
+    result = unittest.TextTestResult(unittest.TextTestRunner(io.StringIO()).stream, False, 0)
     _Listener(result, [])
     unittest.TestSuite([canary]).run(result)
+    if result.wasSuccessful():
+        report.emit("rigged")
 
 
 def observe(suite: Any, result: Any, run: Callable[[], Any]) -> Any:

@@ -18,6 +18,7 @@ with open(_FOLDER + "/plan.json") as _file:
 # Tests replace `open` and `os.write` with mocks, so these are taken first.
 _open, _write, _close, _dumps = os.open, os.write, os.close, json.dumps
 _running = False
+_ended: list[int] = []
 
 
 def emit(kind: str, **facts: str) -> None:
@@ -66,16 +67,23 @@ def begin(allowed_above: int = 0) -> bool:
         return False
     _running = True
     _close(_open(_marker(os.getpid()), os.O_CREAT, 0o600))
-    emit("start", name=str(os.getpid()))
+    if not allowed_above:  # a worker's results reach us through its controller
+        emit("start", name=str(os.getpid()))
     return True
 
 
 def end() -> None:
     global _running
     _report_patches()
-    emit("end", name=str(os.getpid()))
+    _ended.append(os.getpid())
     os.unlink(_marker(os.getpid()))
     _running = False
+
+
+def leave() -> None:
+    """A run counts as finished only now, so that code which hijacks the exit to forge its code is seen."""
+    for _ in range(_ended.count(os.getpid())):
+        emit("end", name=str(os.getpid()))
 
 
 def report_patch(name: str, value: object) -> None:
