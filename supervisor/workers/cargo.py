@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from supervisor.errors import Problem
@@ -68,9 +67,7 @@ async def take_in(mirror: Mirror, order: Order, work: Work, bundle: Path) -> Wor
         await mirror.receive(bundle, order.ref)
     if work.base != order.work.base:
         raise Problem("It does not start from the commit that it was given.")
-    if work.head == order.work.head:
-        return replace(work, patch=order.work.patch)
-    if work.changed:
+    if work.head not in (work.base, order.work.head):
         parents = (await mirror.git("rev-parse", f"{order.ref}^@")).decode().split()
         if await mirror.resolve(order.ref) != work.head or parents != [work.base]:
             raise Problem("What came home is not the one commit that the report names.")

@@ -18,7 +18,7 @@ from supervisor.model.round import Interruption
 from supervisor.store.rows import from_json, to_json
 from supervisor.workers import cargo, census
 from supervisor.workers.heartbeats import last_beat
-from supervisor.workers.line import Line, WorkerLostError
+from supervisor.workers.line import ErrandFailedError, Line, WorkerLostError
 from supervisor.workers.protocol import Delivery, Ending, Errand, File, Holdings, Message, Tail, read_progress
 from supervisor.workers.ticket import Ticket
 
@@ -61,8 +61,12 @@ class Trip:
         self.ticket.save(self.folder)
 
     async def follow(self) -> Report:
-        await self._listen()
-        ending = await self.line.outcome(self.handle, self._listen)
+        try:
+            await self._listen()
+            ending = await self.line.outcome(self.handle, self._listen)
+        except (WorkerLostError, ErrandFailedError):
+            await census.terminate(self.handle)  # it will be redone, so it must not go on spending
+            raise
         await self._hear(ending.progress)
         text = (await self.line.fetch(File.REPORT, ending.report, self.folder / File.REPORT)).read_text()
         return await self._take_in(from_json(Report, text), ending.bundle)

@@ -1,0 +1,61 @@
+"""What the supervisor accepts from a worker, and what a worker forgets."""
+
+import os
+from dataclasses import replace
+
+import pytest
+
+from supervisor.errors import Problem
+from supervisor.git.mirror import Mirror
+from supervisor.model.task import Patch
+from supervisor.workers import cargo, guests, stock
+from supervisor.workers.protocol import Visit
+from tests.repos import git
+from tests.workers.engines import Embedded, settings_for
+
+
+@pytest.fixture
+async def trade(model, tmp_path):
+    """An order, the worker's copy of its mirror, and a way to bring a commit home from there."""
+    engine = Embedded(settings_for(model), tmp_path)
+    order = engine.check(await engine.commit())
+    git(tmp_path, "clone", "-q", "--bare", engine.repo, "copy.git")
+    copy = Mirror(tmp_path / "copy.git")
+
+    async def bring(commit, **claims):
+        await stock.write_bundle(copy, commit, [order.work.base], tmp_path / "bundle")
+        claimed = replace(order.work, **{"head": commit, **claims})
+        return await cargo.take_in(engine.mirror, order, claimed, tmp_path / "bundle")
+
+    return order.work.base, copy, bring
+
+
+async def test_a_change_is_counted_again_and_must_be_one_commit_on_its_base(trade):
+    base, copy, bring = trade
+    first = await copy.compose(base, {"a": await copy.store(b"1\n2\n")})
+    second = await copy.compose(first, {"b": await copy.store(b"3\n")})
+    work = await bring(first, patch=Patch(paths=(), files=0, added=0, removed=0, excerpt=""))
+    assert (work.patch.paths, work.patch.added) == (("a",), 2)
+    for commit, claims in ((second, {}), (first, {"head": second}), (second, {"base": first})):
+        with pytest.raises(Problem, match=r"not the one commit|does not start"):
+            await bring(commit, **claims)
+
+
+@pytest.mark.xfail(reason="Mirror.receive relies on fsckObjects, which git applies to bundles only from 2.46")
+async def test_a_malformed_tree_is_refused(trade):
+    base, copy, bring = trade
+    entry = b"100644 .git\0" + bytes.fromhex((await copy.store(b"")).blob)
+    tree = (await copy.git("hash-object", "-w", "-t", "tree", "--literally", "--stdin", stdin=entry)).decode().strip()
+    with pytest.raises(Problem, match="hasDotgit"):
+        await bring(await copy.commit(tree, base, "Malformed"))
+
+
+async def test_a_worker_forgets_what_has_not_been_used_for_weeks(home):
+    guest = guests.GuestHome(home.root, Visit(guest="a" * 24, key="b" * 24, project_id=1))
+    parents = (guest.folder("mirrors"), guest.folder("setups") / "1", home.folder("visits"))
+    for parent in parents:
+        for name in ("old", "new"):
+            (parent / name).mkdir(parents=True)
+        os.utime(parent / "old", (0, 0))
+    await guests.prune(home)
+    assert [[path.name for path in parent.iterdir()] for parent in parents] == [["new"]] * 3
