@@ -19,9 +19,7 @@ def main(name: str | None, slots: int) -> int:
             f"Set NIGHTWARDEN_TEMPORAL_ADDRESS, in the environment or in {home.settings}: see docs/workers.md."
         )
     if not importlib.util.find_spec("temporalio"):
-        raise Problem(
-            "A worker needs Temporal's SDK. In Nightwarden's folder, run: .venv/bin/pip install '.[temporal]'"
-        )
+        raise Problem("A worker needs the temporal extra: see docs/workers.md.")
     from supervisor.workers.serve import serve
 
     with home.lock():

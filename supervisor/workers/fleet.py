@@ -133,6 +133,7 @@ class Fleet:
                 _log.warning("Round %d failed on %s: %s", ticket.order.round_id, ticket.worker, failure)
                 return Report(work=work, interruption=Interruption.LOST, cause=f"On {ticket.worker}: {failure}")
             except WorkerLostError:
+                _log.warning("Round %d lost its worker, %s", ticket.order.round_id, ticket.worker)
                 await self._count()  # or the planner might send the task straight back
                 break
         return Report(work=work, interruption=Interruption.STOPPED, cause=f"The worker {ticket.worker} was lost.")

@@ -66,7 +66,8 @@ class Host:
 
     @activity.defn(name=Errand.PRESENCE)
     async def presence(self) -> None:
-        with beating(self._describe):
+        # The SDK would log the ordinary end of this as a failure.
+        with beating(self._describe), contextlib.suppress(asyncio.CancelledError):
             await asyncio.Future[None]()
 
     @activity.defn(name=Errand.PUT)
