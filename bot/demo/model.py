@@ -138,7 +138,8 @@ def _broken_rule(body: Json) -> str | None:
     names = [tool["name"] for tool in body.get("tools", ())]
     if len(set(names)) < len(names):
         return "tools: Tool names must be unique."
-    if any(tool.get("input_schema", {}).get("type") != "object" for tool in body.get("tools", ())):
+    custom = [tool for tool in body.get("tools", ()) if tool.get("type", "custom") == "custom"]  # not the vendor's own
+    if any(tool.get("input_schema", {}).get("type") != "object" for tool in custom):
         return "tools: input_schema.type: Input should be 'object'"
     unanswered: set[str] = set()
     for content in (message["content"] for message in body["messages"] if message["role"] != "system"):
@@ -174,8 +175,11 @@ def _events(message: Json) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-class ScriptedModel(LoopbackServer):
-    """A request that offers no tools is a health check: it is answered without the script, and kept in `checks`."""
+class Scripted(LoopbackServer):
+    """What the stand-ins of every vendor share.
+
+    A request that offers no tools is a health check: it is answered without the script, and kept in `checks`.
+    """
 
     def __init__(self, script: Script) -> None:
         super().__init__()
@@ -186,35 +190,49 @@ class ScriptedModel(LoopbackServer):
         self.tokens = (100, 20)  # in and out, for each reply
         self.keys: set[str] | None = None  # None accepts any credential
         self.fault: Refuse | Hang | None = None  # answers every request, health checks too
+
+    def _accepts(self, key: str) -> bool:
+        return bool(key) and (self.keys is None or key in self.keys)
+
+    async def _reply(self, turn: Turn) -> Refuse | Sequence[Use | Say]:
+        (self.requests if turn.tools else self.checks).append(turn)
+        planned = self.fault or (self.script(turn) if turn.tools else Say("OK"))
+        reply = await planned if inspect.isawaitable(planned) else planned
+        if isinstance(reply, Hang):
+            return await asyncio.Future[Refuse]()
+        return [reply] if isinstance(reply, Use | Say) else reply
+
+    def _refusal(self, refusal: Refuse, body: Json) -> web.Response:
+        return web.json_response(body, status=refusal.status, headers={**self.windows, **refusal.headers})
+
+    def _stream(self, events: Iterator[Json]) -> web.Response:
+        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        return web.Response(text=stream, content_type="text/event-stream", headers=self.windows)
+
+
+class ScriptedModel(Scripted):
+    def __init__(self, script: Script) -> None:
+        super().__init__(script)
         self.app.router.add_post("/v1/messages", self._messages)
 
     async def _messages(self, request: web.Request) -> web.Response:
         body = await request.json()
         reply = self._objection(request.headers, body) or await self._reply(_read_turn(body, request.headers))
-        if isinstance(reply, Hang):
-            return await asyncio.Future[web.Response]()
         if isinstance(reply, Refuse):
             error = {"type": reply.kind or _ERROR_KINDS.get(reply.status, "api_error"), "message": reply.message}
-            headers = {**self.windows, **reply.headers}
-            return web.json_response({"type": "error", "error": error}, status=reply.status, headers=headers)
-        message = self._message([reply] if isinstance(reply, Use | Say) else reply, body)
-        if not body.get("stream"):
-            return web.json_response(message, headers=self.windows)
-        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _events(message))
-        return web.Response(text=stream, content_type="text/event-stream", headers=self.windows)
+            return self._refusal(reply, {"type": "error", "error": error})
+        message = self._message(reply, body)
+        return (
+            self._stream(_events(message)) if body.get("stream") else web.json_response(message, headers=self.windows)
+        )
 
     def _objection(self, headers: Mapping[str, str], body: Json) -> Refuse | None:
         key = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
-        if not key or (self.keys is not None and key not in self.keys):
+        if not self._accepts(key):
             return Refuse(401, message="Invalid authentication credentials")
         if "anthropic-version" not in headers:
             return Refuse(400, message="anthropic-version: header is required")
         return Refuse(400, message=rule) if (rule := _broken_rule(body)) else None
-
-    async def _reply(self, turn: Turn) -> Reply:
-        (self.requests if turn.tools else self.checks).append(turn)
-        reply = self.fault or (self.script(turn) if turn.tools else Say("OK"))
-        return await reply if inspect.isawaitable(reply) else reply
 
     def _message(self, parts: Sequence[Use | Say], body: Json) -> Json:
         return {

@@ -1,22 +1,17 @@
 """The Claude lane: the vendor's unmodified client, with no tools but ours."""
 
 import json
-import os
-from dataclasses import dataclass, field, replace
 
-from guards.redact import Redactor
-from supervisor.home import Home
-from supervisor.lanes import claude_client
-from supervisor.lanes.claude_client import Event
-from supervisor.lanes.claude_session import SERVER, Session
-from supervisor.lanes.model import Conversation, Ending, Result, Usage
+from supervisor.lanes import claude_client, client
+from supervisor.lanes.claude_session import SERVER, ClaudeSession, control_request
+from supervisor.lanes.cloud import CloudLane
+from supervisor.lanes.model import Conversation, Result
 
-_CHECK_SECONDS = 20
 _DAY_IN_MS = str(24 * 3600 * 1000)
 
 _ARGUMENTS = (
     *("--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages"),
-    *("--tools=", f"--allowedTools=mcp__{SERVER}", "--permission-mode=dontAsk"),
+    "--permission-mode=dontAsk",
     *("--setting-sources=", "--disable-slash-commands", "--no-session-persistence", "--strict-mcp-config"),
     "--mcp-config=" + json.dumps({"mcpServers": {SERVER: {"type": "sdk", "name": SERVER}}}),
 )
@@ -33,54 +28,29 @@ _ENV = {
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
 }
 _CHECK_ENV = {"CLAUDE_CODE_MAX_RETRIES": "1"}
-# What the sign-in needs to draw itself and open a browser.
-_DESKTOP_VARIABLES = (
-    *("PATH", "HOME", "TERM", "LANG", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"),
-    *("XDG_RUNTIME_DIR", "XDG_CURRENT_DESKTOP", "DBUS_SESSION_BUS_ADDRESS", "WSL_DISTRO_NAME", "WSL_INTEROP"),
-)
 
 
-async def _ignore(usage: Usage) -> None:
-    pass
+def _arguments(conversation: Conversation) -> list[str]:
+    # WebSearch runs at the vendor. WebFetch would open any address from this machine, and is never offered.
+    built_in = ["WebSearch"] if conversation.web_search else []
+    tools = [f"--tools={','.join(built_in)}", f"--allowedTools={','.join([f'mcp__{SERVER}', *built_in])}"]
+    return [*_ARGUMENTS, *tools, *([f"--model={conversation.model}"] if conversation.model else [])]
 
 
-@dataclass(frozen=True)
-class ClaudeLane:
-    """With no key it uses the owner's sign-in, which the client keeps in our home folder and we never read."""
-
-    home: Home
-    api_key: str | None = field(repr=False)
-    base_url: str | None
-
-    @property
-    def metered(self) -> bool:
-        return bool(self.api_key)
-
-    async def converse(self, conversation: Conversation) -> Result:
-        if conversation.dollars is not None and conversation.dollars <= 0:
-            return Result(Ending.OVER_BUDGET, cause="No budget is left.")
-        return await self._run(conversation, {"appendSystemPrompt": conversation.system}, {})
-
-    async def check(self) -> str | None:
-        """Asks for one word: only a real request shows a revoked login or an empty balance.
-
-        A usage limit is no fault here: it shows that the login works, and it passes by itself.
-        """
-        conversation = Conversation("Answer in one word.", "Say OK.", (), _ignore, patience=_CHECK_SECONDS)
-        result = await self._run(conversation, {"systemPrompt": [conversation.system]}, _CHECK_ENV)
-        return None if result.ending in (Ending.ENDED, Ending.LIMITED) else result.cause
+class ClaudeLane(CloudLane):
+    def signed_in(self) -> bool:
+        return (self.home.root / "claude" / ".credentials.json").exists()
 
     def login_command(self) -> tuple[list[str], dict[str, str]]:
-        """The arguments and the whole environment of the vendor's own sign-in, to run at the owner's terminal."""
-        env = {name: os.environ[name] for name in _DESKTOP_VARIABLES if name in os.environ}
-        env |= claude_client.base_environment() | {"CLAUDE_CONFIG_DIR": str(self.home.folder("claude"))}
+        env = client.desktop_environment() | claude_client.environment(str(self.home.folder("claude")))
         return [str(claude_client.program()), "auth", "login", "--claudeai"], env
 
-    async def _run(self, conversation: Conversation, system: Event, extra_env: dict[str, str]) -> Result:
-        arguments = [*_ARGUMENTS, f"--model={conversation.model}"] if conversation.model else _ARGUMENTS
+    async def _run(self, conversation: Conversation, *, checking: bool) -> Result:
         account = {"ANTHROPIC_API_KEY": self.api_key, "ANTHROPIC_BASE_URL": self.base_url}
-        env = _ENV | extra_env | {name: value for name, value in account.items() if value}
+        env = _ENV | (_CHECK_ENV if checking else {}) | {name: value for name, value in account.items() if value}
         sign_in = None if self.metered else self.home.folder("claude")
-        async with claude_client.started(arguments, env, sign_in) as client:
-            result = await Session(client, conversation, self.metered).run(system)
-        return replace(result, cause=Redactor([self.api_key or ""])(result.cause))
+        # The system prompt is too long and too private for an argument.
+        system = {"systemPrompt": [conversation.system]} if checking else {"appendSystemPrompt": conversation.system}
+        opening = control_request("initialize", **system)
+        async with claude_client.started(_arguments(conversation), env, sign_in) as running:
+            return await ClaudeSession(running, conversation, self.metered).run(opening)

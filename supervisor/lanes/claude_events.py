@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from supervisor.lanes.claude_client import Event
+from supervisor.lanes.client import Event
 from supervisor.lanes.model import Ending, Result, Usage, Window
 
 _LONGEST_RETRY_DELAY = timedelta(seconds=15)

@@ -41,6 +41,10 @@ class CloudLane(ABC):
         return None if result.ending in (Ending.ENDED, Ending.LIMITED) else result.cause
 
     @abstractmethod
+    def signed_in(self) -> bool:
+        """Whether the client's sign-in file exists. Only `check` shows that it still works."""
+
+    @abstractmethod
     def login_command(self) -> tuple[list[str], dict[str, str]]:
         """The arguments and the whole environment of the vendor's own sign-in, to run at the owner's terminal."""
 

@@ -1,6 +1,5 @@
 """A loopback stand-in for the Responses API. It takes the scripts of `bot.demo.model`."""
 
-import asyncio
 import base64
 import json
 import os
@@ -10,7 +9,7 @@ from datetime import UTC, datetime
 
 from aiohttp import web
 
-from bot.demo.model import Hang, Refuse, Say, ScriptedModel, Turn, Use
+from bot.demo.model import Refuse, Say, Scripted, Turn
 from supervisor.lanes import codex_client
 from supervisor.lanes.model import Window
 
@@ -105,7 +104,7 @@ def _output(part, number):
     return {"type": "function_call", "id": f"fc_{name}", "arguments": json.dumps(part.arguments), **call}
 
 
-class ScriptedCodex(ScriptedModel):
+class ScriptedCodex(Scripted):
     """Give `url` to the lane as its base URL. `windows` takes this module's `usage_headers`."""
 
     def __init__(self, script):
@@ -129,18 +128,13 @@ class ScriptedCodex(ScriptedModel):
         body = await request.json()
         turn = _read_turn(body, request.headers)
         reply = self._objection(request.headers, body) or await self._reply(turn)
-        if isinstance(reply, Hang):
-            return await asyncio.Future()
         if isinstance(reply, Refuse):
             error = {"type": reply.kind or "error", "code": reply.kind, "message": reply.message}
-            return web.json_response({"error": error}, status=reply.status, headers={**self.windows, **reply.headers})
-        events = self._events([reply] if isinstance(reply, Use | Say) else reply, turn.number)
-        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-        return web.Response(text=stream, content_type="text/event-stream", headers=self.windows)
+            return self._refusal(reply, {"error": error})
+        return self._stream(self._events(reply, turn.number))
 
     def _objection(self, headers, body):
-        key = headers.get("authorization", "").removeprefix("Bearer ")
-        if not key or (self.keys is not None and key not in self.keys):
+        if not self._accepts(headers.get("authorization", "").removeprefix("Bearer ")):
             return Refuse(401, kind="invalid_api_key", message="Incorrect API key provided")
         return Refuse(400, message=rule) if (rule := _broken_rule(body)) else None
 

@@ -1,19 +1,25 @@
 import pytest
 
-from bot.demo.model import ScriptedModel, steps
 from supervisor.git.workspace import Workspace
 from tests import repos
+from tests.lanes.accounts import CLAUDE, serving
 from tests.lanes.talk import Talk
 
 
 @pytest.fixture
-async def model(monkeypatch):
-    async with ScriptedModel(steps()) as model:
-        # Whatever a client might send to its real vendor stays on this machine.
-        for name, value in {"https_proxy": model.url, "http_proxy": model.url, "no_proxy": "127.0.0.1"}.items():
-            monkeypatch.setenv(name, value)
-            monkeypatch.setenv(name.upper(), value)
+def account():
+    return CLAUDE
+
+
+@pytest.fixture
+async def model(account, monkeypatch):
+    async with serving(account.stand_in, monkeypatch) as model:
         yield model
+
+
+@pytest.fixture
+def lane(account, home, model):
+    return account.lane(home, model)
 
 
 @pytest.fixture

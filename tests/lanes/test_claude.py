@@ -1,23 +1,18 @@
 """What is particular to the Claude Code client: its endings, its windows, and what it can see."""
 
-import asyncio
 import os
-import signal
 import socket
 import subprocess
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
-from bot.demo.model import Hang, Refuse, Say, Use, limit_headers, steps, usage_headers, usage_limit
-from supervisor.home import Home
+from bot.demo.model import Refuse, Say, Use, limit_headers, steps, usage_headers, usage_limit
 from supervisor.lanes.claude import ClaudeLane
 from supervisor.lanes.model import Ending, Window
-from tests.lanes import processes
+from tests.lanes.accounts import KEY
 from tests.lanes.signin import TOKEN, sign_in
 
-KEY = "dummy-key-for-tests"
 SOON = datetime.now(UTC).replace(microsecond=0) + timedelta(hours=2)
 LATER = SOON + timedelta(days=3)
 
@@ -31,11 +26,6 @@ def keyed(home, model):
 def subscribed(home, model):
     sign_in(home)
     return ClaudeLane(home, None, model.url)
-
-
-def clients():
-    mine = processes.descendants(os.getpid())
-    return [pid for pid in mine if processes.command_line(pid).startswith("/client/claude")]
 
 
 async def test_windows_are_reported_and_rejected_overage_pauses_nothing(subscribed, model, talk):
@@ -114,71 +104,27 @@ async def test_an_expired_login_says_how_to_renew_it(home, model):
     assert "nightwarden login" in await ClaudeLane(home, None, model.url).check()
 
 
-async def test_the_client_sees_the_way_out_and_nothing_else(keyed, model, talk, monkeypatch, tmp_path):
-    (certificates := tmp_path / "company.pem").write_text("# the owner's certificates\n")
-    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(certificates))
-    monkeypatch.setenv("NIGHTWARDEN_TELEGRAM_TOKEN", "canary")
-    model.script = steps(Use("wait"))
-    round_ = asyncio.create_task(keyed.converse(talk.conversation(model="claude-sonnet-4-5")))
-    await processes.eventually(talk.waiting.is_set)
-    [client] = clients()
-    env, root = processes.environment(client), f"/proc/{client}/root"
-    assert env["HTTPS_PROXY"] == model.url and "canary" not in env.values()
-    assert Path(root + env["NODE_EXTRA_CA_CERTS"]).read_text() == certificates.read_text()
-    assert not os.listdir(f"/proc/{client}/cwd") and not os.path.exists(f"{root}{tmp_path}")
-    assert not any(KEY in processes.command_line(pid) for pid in processes.descendants(os.getpid()))
-    talk.release.set()
-    await round_
-    assert model.requests[0].body["model"] == "claude-sonnet-4-5" and KEY not in repr(keyed)
+async def test_a_search_is_allowed_and_runs_at_the_vendor(keyed, model, talk):
+    def script(turn):
+        if turn.tools == ("web_search",):
+            return Say("What the search found.")
+        return Use("finish") if turn.number else Use("WebSearch", query="release notes")
+
+    model.script = script
+    assert (await keyed.converse(talk.conversation(web_search=True))).ending == Ending.ENDED
+    assert "What the search found." in model.requests[-1].results[0]
 
 
-async def test_a_client_that_dies_is_an_outage_and_its_tool_is_stopped(keyed, model, talk):
-    model.script = steps(Use("wait"))
-    round_ = asyncio.create_task(keyed.converse(talk.conversation()))
-    await processes.eventually(talk.waiting.is_set)
-    os.kill(clients()[0], signal.SIGKILL)
-    assert (await round_).ending == Ending.OUTAGE and talk.unwound
+async def test_a_named_model_is_asked(keyed, model, talk):
+    await keyed.converse(talk.conversation(model="claude-sonnet-4-5"))
+    assert model.requests[0].body["model"] == "claude-sonnet-4-5"
 
 
-async def test_the_client_dies_with_the_supervisor(home, model):
-    code = """if True:
-        import asyncio, pathlib, sys
-        from supervisor.home import Home
-        from supervisor.lanes.claude import ClaudeLane
-        asyncio.run(ClaudeLane(Home(pathlib.Path(sys.argv[1])), "dummy-key", sys.argv[2]).check())
-    """
-    model.fault = Hang()
-    async with processes.killed_afterwards(code, home.root, model.url) as supervisor:
-        await processes.eventually(lambda: model.checks)
-        client = processes.descendants(supervisor)
-    await processes.all_gone(client)
-
-
-async def test_a_round_can_be_cancelled_at_any_step_of_its_start(keyed, model, talk):
-    model.script, before = steps(Hang()), processes.descendants(os.getpid())
-    for turns in range(20):
-        round_ = asyncio.create_task(keyed.converse(talk.conversation()))
-        for _ in range(turns):
-            await asyncio.sleep(0)
-        round_.cancel()
-        await processes.eventually(round_.done)
-        assert round_.cancelled() and processes.descendants(os.getpid()) <= before
-
-
-async def test_rounds_side_by_side_leave_nothing_in_a_home_with_a_long_path(tmp_path, model, talk):
-    home = Home(tmp_path / ("long " * 45) / ("path " * 45))
-    sign_in(home)
-    lane, model.script = ClaudeLane(home, None, model.url), steps(Use("echo", text="private-words"), Use("finish"))
+async def test_old_drafts_of_its_settings_are_swept(subscribed, home):
     (old_draft := home.folder("claude") / ".claude.json.tmp.2.abc").touch()
     os.utime(old_draft, (1, 1))
-    counts = []
-    for _ in range(3):
-        results = await asyncio.gather(*(lane.converse(talk.conversation()) for _ in range(2)))
-        assert [result.ending for result in results] == [Ending.ENDED] * 2
-        files = [path for path in home.root.rglob("*") if path.is_file() and ".tmp." not in path.name]
-        counts.append(len(files))
-    assert counts[-1] == counts[0] and not old_draft.exists()
-    assert not any(b"private-words" in path.read_bytes() for path in files)
+    await subscribed.check()
+    assert not old_draft.exists()
 
 
 def test_login_is_the_vendors_own_and_lands_where_rounds_look(home, model, monkeypatch):

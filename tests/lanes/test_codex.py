@@ -9,26 +9,21 @@ import pytest
 
 from bot.demo.model import Refuse, Say, Use, steps
 from supervisor.lanes import codex_client, codex_config
-from supervisor.lanes.codex import CodexLane, installed
+from supervisor.lanes.codex import CodexLane
 from supervisor.lanes.model import Ending, Window
 from tests.lanes import codex_model, processes
-from tests.lanes.codex_model import ScriptedCodex, offered, sign_in, usage_headers, usage_limit
+from tests.lanes.accounts import CODEX, KEY, needs_codex
+from tests.lanes.codex_model import offered, sign_in, usage_headers, usage_limit
 
-KEY = "dummy-key-for-tests"
 SOON = datetime.now(UTC).replace(microsecond=0) + timedelta(hours=2)
 LATER = SOON + timedelta(days=3)
 
-pytestmark = pytest.mark.skipif(not installed(), reason="needs the codex extra")
+pytestmark = needs_codex
 
 
 @pytest.fixture
-async def model(monkeypatch):
-    async with ScriptedCodex(steps()) as model:
-        for name, value in {"https_proxy": model.url, "http_proxy": model.url, "no_proxy": "127.0.0.1"}.items():
-            monkeypatch.setenv(name, value)
-            monkeypatch.setenv(name.upper(), value)
-        model.renews_sign_ins(monkeypatch)
-        yield model
+def account():
+    return CODEX
 
 
 @pytest.fixture

@@ -1,32 +1,105 @@
-"""What every lane with tools must do. To join, add to `LANES` a function that builds the lane against `model`."""
+"""What every lane must do, and then what every lane with tools must do. A new vendor joins in accounts.py."""
 
 import asyncio
 import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import pytest
 
 from bot.demo.model import Hang, Refuse, Say, Use, steps
-from supervisor.lanes.claude import ClaudeLane
-from supervisor.lanes.model import Ending
+from supervisor.lanes.local.lane import LocalLane
+from supervisor.lanes.model import Ending, Lane, Tool, ToolResult
+from tests.lanes.accounts import KEYED, SIGNED_IN, serving
 from tests.lanes.processes import all_gone, descendants, eventually
-from tests.lanes.signin import sign_in
+from tests.local.server import FakeLocalModel
+
+OURS = ["crash", "echo", "finish", "wait"]
 
 
-def claude_with_a_key(home, model):
-    return ClaudeLane(home, "dummy-key", model.url)
+@pytest.fixture(params=[*KEYED, *SIGNED_IN])
+def account(request):
+    return request.param
 
 
-def claude_signed_in(home, model):
-    sign_in(home)
-    return ClaudeLane(home, None, model.url)
+@dataclass
+class Reviewer:
+    """A lane whose model accepts whatever it is shown: a round that needs no tool but `finish`."""
+
+    lane: Lane
+    requests: list
+    hang: Callable
+    break_down: Callable
 
 
-LANES = [claude_with_a_key, claude_signed_in]
+@pytest.fixture(params=[*KEYED, *SIGNED_IN, "local"])
+async def reviewer(request, home, monkeypatch):
+    if request.param == "local":
+        async with FakeLocalModel(lambda prompt: "Outcome: accept\nIt is right.") as local:
+            yield Reviewer(
+                LocalLane(local.url),
+                local.requests,
+                hang=lambda: setattr(local, "script", lambda prompt: asyncio.Future()),
+                break_down=lambda: setattr(local, "loading", True),
+            )
+        return
+    async with serving(request.param.stand_in, monkeypatch) as model:
+        model.script = steps(Use("finish", outcome="accept", summary="It is right."))
+        yield Reviewer(
+            request.param.lane(home, model),
+            model.requests,
+            hang=lambda: setattr(model, "fault", Hang()),
+            break_down=lambda: setattr(model, "fault", Refuse(500)),
+        )
 
 
-@pytest.fixture(params=LANES)
-def lane(request, home, model):
-    return request.param(home, model)
+def review(talk, finish, **options):
+    schema = {"type": "object", "properties": {"outcome": {"enum": ["accept", "revise"]}}}
+    return replace(talk.conversation(**options), tools=(Tool("finish", "Ends the round", schema, finish),))
+
+
+async def test_our_words_reach_the_model_and_its_verdict_reaches_us(reviewer, talk):
+    verdicts = []
+
+    async def finish(arguments):
+        verdicts.append(arguments)
+        return ToolResult("Finished", final=True)
+
+    result = await reviewer.lane.converse(review(talk, finish, prompt="Review this patch.", system="Be strict."))
+    assert (result.ending, result.cause) == (Ending.ENDED, "")
+    assert verdicts == [{"outcome": "accept", "summary": "It is right."}]
+    [request] = reviewer.requests
+    assert "Review this patch." in str(request) and "Be strict." in str(request)
+
+
+async def test_an_exception_in_a_tool_is_raised(reviewer, talk):
+    with pytest.raises(TimeoutError, match="our own"):
+        await reviewer.lane.converse(review(talk, talk.crash))
+    assert len(reviewer.requests) == 1
+
+
+async def test_cancelling_unwinds_the_running_tool_first(reviewer, talk):
+    round_ = asyncio.create_task(reviewer.lane.converse(review(talk, talk.wait)))
+    await eventually(talk.waiting.is_set)
+    round_.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await round_
+    assert talk.unwound
+
+
+async def test_a_silent_model_is_stopped(reviewer, talk):
+    reviewer.hang()
+    assert (await reviewer.lane.converse(review(talk, talk.finish, patience=1))).ending == Ending.SILENT
+
+
+async def test_an_outage_is_noticed_by_a_check(reviewer):
+    assert await reviewer.lane.check() is None
+    reviewer.break_down()
+    assert re.search("not answering|still loading", await reviewer.lane.check())
+
+
+# Lanes with tools
 
 
 async def test_the_model_gets_our_words_and_only_our_tools(lane, model, talk, tmp_path):
@@ -37,7 +110,7 @@ async def test_the_model_gets_our_words_and_only_our_tools(lane, model, talk, tm
     assert (result.ending, result.words) == (Ending.ENDED, "All done.")
     last = model.requests[-1]
     assert last.prompt == prompt and system in last.system and last.results[0] == "one"
-    assert sorted(last.tools) == ["crash", "echo", "finish", "wait"]
+    assert sorted(last.tools) == OURS
     assert "canary-text" not in str(last.body) and not (tmp_path / "canary.new").exists()
 
 
@@ -55,14 +128,19 @@ async def test_large_empty_and_failed_results_reach_the_model(lane, model, talk)
     assert talk.echoed == [large, ""] and model.requests[-1].results[0] == large
 
 
-async def test_an_exception_in_a_tool_is_raised(lane, model, talk):
-    model.script = steps(Use("crash"))
-    with pytest.raises(TimeoutError, match="our own"):
-        await lane.converse(talk.conversation())
-    assert len(model.requests) == 1
+async def test_search_adds_the_vendors_search_and_nothing_else(account, lane, model, talk):
+    await lane.converse(talk.conversation(web_search=True))
+    assert sorted(model.requests[0].tools) == sorted([*OURS, account.search_tool])
 
 
-async def test_cancelling_stops_the_tool_and_the_client_and_the_cost_is_known(lane, model, talk):
+async def test_the_calls_of_one_reply_run_in_order(lane, model, talk):
+    texts = [str(number) for number in range(12)]
+    model.script = steps([Use("echo", text=text) for text in texts])
+    await lane.converse(talk.conversation())
+    assert talk.echoed == texts == list(model.requests[-1].results)
+
+
+async def test_cancelling_stops_the_client_and_the_cost_is_known(lane, model, talk):
     model.script, before = steps(Use("wait")), descendants(os.getpid())
     round_ = asyncio.create_task(lane.converse(talk.conversation()))
     await eventually(lambda: talk.waiting.is_set() and talk.usages)
@@ -70,13 +148,8 @@ async def test_cancelling_stops_the_tool_and_the_client_and_the_cost_is_known(la
     round_.cancel()
     with pytest.raises(asyncio.CancelledError):
         await round_
-    assert talk.unwound and talk.usages[-1].dollars > 0
+    assert talk.usages[-1].dollars > 0
     await all_gone(client)
-
-
-async def test_a_silent_model_is_stopped(lane, model, talk):
-    model.script = steps(Hang())
-    assert (await lane.converse(talk.conversation(patience=1))).ending == Ending.SILENT
 
 
 async def test_a_slow_tool_is_not_silence(lane, model, talk):
@@ -89,7 +162,7 @@ async def test_a_slow_tool_is_not_silence(lane, model, talk):
 
 
 async def test_no_request_is_made_once_the_budget_is_spent(lane, model, talk):
-    model.script, model.tokens = lambda turn: Use("echo", text="again"), (50_000, 5000)
+    model.script, model.tokens = lambda turn: Use("echo", text="again"), (25_000, 2500)
     assert (await lane.converse(talk.conversation(dollars=0))).ending == Ending.OVER_BUDGET
     assert (await lane.converse(talk.conversation(dollars=1))).ending == Ending.OVER_BUDGET
     spent = [usage.dollars for usage in talk.usages]
@@ -97,7 +170,7 @@ async def test_no_request_is_made_once_the_budget_is_spent(lane, model, talk):
 
 
 async def test_the_budget_holds_when_the_model_calls_no_tool_of_ours(lane, model, talk):
-    model.script, model.tokens = lambda turn: Use("unknown"), (50_000, 5000)
+    model.script, model.tokens = lambda turn: Use("unknown"), (25_000, 2500)
     assert (await lane.converse(talk.conversation(dollars=1))).ending == Ending.OVER_BUDGET
 
 
@@ -123,6 +196,5 @@ async def test_check_passes_and_then_notices_a_refused_credential(lane, model, t
     assert ("API_KEY" if lane.metered else "nightwarden login") in result.cause
 
 
-async def test_check_notices_an_outage(lane, model):
-    model.fault = Refuse(500)
-    assert "not answering" in await lane.check()
+def test_a_sign_in_is_seen(account, lane):
+    assert lane.signed_in() == bool(account.sign_in) != lane.metered
