@@ -12,8 +12,9 @@ _SUBCOMMANDS = {
     "run": "Run the bot and the supervisor",
     "demo": "Play a night in the terminal, with no account",
     "doctor": "Check the lanes, the sandbox, the projects and the disk",
-    "login": "Sign in to Claude with its own client",
+    "login": "Sign in to Claude or Codex with its own client",
     "service": "Install the systemd unit",
+    "worker": "Run rounds for a supervisor on another machine",
 }
 
 
@@ -23,6 +24,10 @@ def _parser() -> argparse.ArgumentParser:
     subparsers = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
     parsers = {name: subparsers.add_parser(name, help=text, description=text) for name, text in _SUBCOMMANDS.items()}
     parsers["service"].add_argument("--print", dest="only_print", action="store_true", help="only show the unit")
+    parsers["demo"].add_argument("repo", nargs="?", metavar="REPO", help="scan this repository, with no model")
+    parsers["login"].add_argument("lane", nargs="?", default="claude", type=str.lower, choices=("claude", "codex"))
+    parsers["worker"].add_argument("--name", help="as /health shows it; the host's name by default")
+    parsers["worker"].add_argument("--slots", type=int, default=2, help="rounds at once (2 by default)")
     return parser
 
 

@@ -129,12 +129,13 @@ class Sender:
             sent = await self._bot.send_message(
                 self._owner, **text.as_kwargs(), link_preview_options=_NO_PREVIEW, **options
             )
-        elif isinstance(attachment.content, bytes):
-            picture = BufferedInputFile(attachment.content, attachment.name)
-            sent = await self._bot.send_photo(self._owner, picture, **text.as_caption_kwargs(), **options)
         else:
-            file = BufferedInputFile(attachment.content.encode(errors="replace"), attachment.name)
-            sent = await self._bot.send_document(self._owner, file, **text.as_caption_kwargs(), **options)
+            content = attachment.content
+            file = BufferedInputFile(
+                content.encode(errors="replace") if isinstance(content, str) else content, attachment.name
+            )
+            send = self._bot.send_photo if attachment.picture else self._bot.send_document
+            sent = await send(self._owner, file, **text.as_caption_kwargs(), **options)
         return sent.message_id
 
     async def _edit(self, message_id: int, message: Message) -> bool:

@@ -19,7 +19,13 @@ from guards.redact import Redactor
 
 MAX_TEXT = 4096
 MAX_ENTITIES = 100
-_STYLES = {"plain": formatting.Text, "bold": formatting.Bold, "code": formatting.Code, "pre": formatting.Pre}
+_STYLES = {
+    "plain": formatting.Text,
+    "bold": formatting.Bold,
+    "code": formatting.Code,
+    "pre": formatting.Pre,
+    "link": formatting.Url,
+}
 # A word that Telegram would turn into a link or a mention.
 _LINKISH = re.compile(r"(?<!\S)(?=\S*?(?:\w\.[^\W\d]{2}|://|@\w))(\S*[^\s.,:;?!])")
 
@@ -48,7 +54,7 @@ def _safe_parts(message: Message, redact: Redactor) -> Iterator[Part]:
     for part in message.parts:
         text = redact(part.text).replace("\0", "")
         # Splitting on a group puts the matches at the odd places.
-        for place, piece in enumerate([text] if part.style in ("code", "pre") else _LINKISH.split(text)):
+        for place, piece in enumerate([text] if part.style in ("code", "pre", "link") else _LINKISH.split(text)):
             while piece:
                 yield Part(first := head(piece, MAX_TEXT), "code" if place % 2 else part.style)
                 piece = piece[len(first) :]

@@ -12,7 +12,10 @@ CREATE TABLE projects (
     name     TEXT NOT NULL,
     path     TEXT NOT NULL,
     url      TEXT NOT NULL,
+    github   TEXT NOT NULL,
     branch   TEXT NOT NULL,
+    built_in INTEGER NOT NULL,
+    prototype TEXT, -- JSON
     found    TEXT, -- JSON
     grants   TEXT NOT NULL, -- JSON
     trusted  INTEGER NOT NULL,
@@ -21,6 +24,18 @@ CREATE TABLE projects (
     removed  INTEGER NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX one_project_per_name ON projects (name COLLATE NOCASE) WHERE NOT removed;
+
+CREATE TABLE teams (
+    id               INTEGER PRIMARY KEY AUTOINCREMENT,
+    project_id       INTEGER NOT NULL REFERENCES projects,
+    name             TEXT NOT NULL,
+    coders           INTEGER NOT NULL CHECK (coders BETWEEN 1 AND 4),
+    approve_plans    INTEGER NOT NULL,
+    own_issues_since REAL,
+    roles            TEXT NOT NULL, -- JSON
+    removed          INTEGER NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX one_team_per_name ON teams (project_id, name) WHERE NOT removed;
 
 CREATE TABLE tasks (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -32,19 +47,48 @@ CREATE TABLE tasks (
     fingerprint TEXT,
     priority    INTEGER NOT NULL,
     parent_id   INTEGER REFERENCES tasks,
+    team_id     INTEGER REFERENCES teams,
+    signal      TEXT, -- JSON
+    issue       TEXT, -- JSON
+    pull        TEXT, -- JSON
+    lanes       TEXT NOT NULL, -- JSON
+    standing    TEXT NOT NULL, -- JSON
     work        TEXT NOT NULL, -- JSON
     loops       TEXT NOT NULL, -- JSON
     losses      INTEGER NOT NULL,
     steered     INTEGER NOT NULL,
     news        INTEGER NOT NULL,
     cause       TEXT NOT NULL,
+    held        INTEGER NOT NULL,
     cleaned     INTEGER NOT NULL,
+    escalated_at REAL,
     created_at  REAL NOT NULL,
     ended_at    REAL
 ) STRICT;
 CREATE UNIQUE INDEX one_task_per_signal ON tasks (project_id, fingerprint) WHERE fingerprint IS NOT NULL;
 CREATE INDEX tasks_by_end ON tasks (ended_at);
+CREATE INDEX tasks_by_source ON tasks (source, created_at);
 CREATE INDEX tasks_with_news ON tasks (id) WHERE news;
+CREATE INDEX escalated_tasks ON tasks (escalated_at) WHERE escalated_at IS NOT NULL;
+CREATE INDEX tasks_with_open_pulls ON tasks (project_id) WHERE json_extract(pull, '$.closed') = 0;
+CREATE INDEX tasks_with_labels ON tasks (project_id) WHERE issue IS NOT NULL AND json_extract(issue, '$.label') IS NOT '';
+
+CREATE TABLE feedback (
+    task_id    INTEGER PRIMARY KEY REFERENCES tasks,
+    project_id INTEGER NOT NULL REFERENCES projects,
+    kind       TEXT NOT NULL, -- of the task's signal, or else its source
+    score      INTEGER NOT NULL,
+    note       TEXT NOT NULL,
+    at         REAL NOT NULL
+) STRICT;
+CREATE INDEX feedback_by_project ON feedback (project_id, at);
+
+-- The commit at which a scan last found nothing new, so that other projects get their turn.
+CREATE TABLE exhausted (
+    project_id INTEGER PRIMARY KEY REFERENCES projects,
+    revision   TEXT NOT NULL,
+    at         REAL NOT NULL
+) STRICT;
 
 CREATE TABLE proposals (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -91,6 +135,7 @@ CREATE TABLE shifts (
     stopped       INTEGER NOT NULL,
     missed        INTEGER NOT NULL,
     week_at_start TEXT NOT NULL, -- JSON
+    search        TEXT, -- JSON
     brief         TEXT, -- JSON
     closed_at     REAL,
     read          INTEGER NOT NULL,
@@ -104,6 +149,8 @@ CREATE TABLE rounds (
     task_id    INTEGER NOT NULL REFERENCES tasks,
     step       TEXT NOT NULL,
     lane       TEXT NOT NULL,
+    worker     TEXT NOT NULL,
+    landing    INTEGER NOT NULL,
     shift_id   INTEGER REFERENCES shifts,
     started_at REAL NOT NULL,
     deadline   REAL,
@@ -135,6 +182,42 @@ CREATE TABLE lanes (
     five_hour TEXT NOT NULL, -- JSON
     week      TEXT NOT NULL, -- JSON
     trouble   TEXT -- JSON
+) STRICT;
+
+CREATE TABLE shared_notes (
+    id      INTEGER PRIMARY KEY,
+    at      REAL NOT NULL,
+    author  TEXT NOT NULL,
+    task_id INTEGER REFERENCES tasks,
+    kind    TEXT NOT NULL,
+    text    TEXT NOT NULL
+) STRICT;
+CREATE INDEX shared_notes_by_time ON shared_notes (at);
+
+-- One row for each stretch of time in which something that patrol watches was wrong.
+CREATE TABLE faults (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    name     TEXT NOT NULL,
+    detail   TEXT NOT NULL,
+    since    REAL NOT NULL,
+    remedied INTEGER NOT NULL,
+    reported INTEGER NOT NULL,
+    ended_at REAL
+) STRICT;
+CREATE UNIQUE INDEX one_open_fault_per_name ON faults (name) WHERE ended_at IS NULL;
+
+CREATE TABLE remedies (
+    name TEXT NOT NULL,
+    at   REAL NOT NULL
+) STRICT;
+
+CREATE TABLE samples (
+    id      INTEGER PRIMARY KEY,
+    at      REAL NOT NULL,
+    disk    REAL NOT NULL,
+    memory  REAL NOT NULL,
+    load    REAL NOT NULL,
+    watched INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE polls (

@@ -11,7 +11,7 @@ from supervisor.errors import Problem
 from supervisor.git.command import private_env
 from supervisor.home import Home
 
-_OLDEST_GIT = (2, 38)
+_OLDEST = {"git": (2, 38), "bwrap": (0, 8)}
 _PROGRAMS = {"git": "git", "bwrap": "bubblewrap", "shfmt": "shfmt", "setpriv": "util-linux", "bash": "bash"}
 
 _PROBE = """
@@ -36,9 +36,10 @@ async def _check_programs() -> None:
             process.locate(program)
         except Problem:
             raise Problem(f"{program} is not installed. Run: sudo apt-get install {package}") from None
-    said = (await process.run(["git", "version"], env=private_env(), timeout=30)).text
-    if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
-        raise Problem(f"Nightwarden needs git 2.38 or newer; this is {said.strip()}.")
+    for program, oldest in _OLDEST.items():
+        said = await process.run([program, "--version"], env=private_env(), timeout=30)
+        if said.ok and tuple(map(int, re.findall(r"\d+", said.text)[:2])) < oldest:
+            raise Problem(f"Nightwarden needs {program} {oldest[0]}.{oldest[1]} or newer; this is {said.text.strip()}.")
     if block := judge_command("echo $(ls) | sort", Scope(workspace=WORKSPACE, home=HOME, cwd=WORKSPACE)):
         raise Problem(f"The guard cannot read commands, so nothing will run. {block.reason}")
 

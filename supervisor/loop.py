@@ -25,7 +25,7 @@ from supervisor.decide.world import (
 from supervisor.errors import Problem
 from supervisor.runtime import Runtime
 from supervisor.work import errands, projects, rounds, shifts
-from supervisor.work.loading import load_world
+from supervisor.work.loading import load_world, with_feeds
 
 _log = logging.getLogger(__name__)
 TICK_SECONDS = 5
@@ -41,6 +41,7 @@ class Loop:
         self._running_rounds: dict[int, asyncio.Task[None]] = {}  # those that a stop would cancel
         self._inhibitor: asyncio.Task[None] | None = None
         self._sweeper: asyncio.Task[None] | None = None
+        self._watcher: asyncio.Task[None] | None = None
 
     async def tick(self) -> None:
         self._changed.set()
@@ -63,7 +64,7 @@ class Loop:
     async def _turn(self) -> None:
         runtime, started, stopped = self._runtime, [], []
         async with runtime.store.transaction() as tx:
-            world, now = await load_world(runtime, tx), runtime.now()
+            world, now = await with_feeds(runtime, tx, await load_world(runtime, tx)), runtime.now()
             planned = plan(world, now)
             for action in planned.actions:
                 match action:
@@ -82,9 +83,12 @@ class Loop:
         for round_id in stopped:
             if running := self._running_rounds.pop(round_id, None):
                 running.cancel()
+        resumable = {round.id for round in world.rounds if round.worker and not round.stopping}
         for job in planned.actions:
             if isinstance(job, Job):
-                self._start(job, self._do(job))
+                task = self._start(job, self._do(job))
+                if isinstance(job, Attend) and job.round_id in resumable:
+                    self._running_rounds[job.round_id] = task
         self._keep_house(planned.awake)
 
     async def _do(self, job: Job) -> None:
@@ -128,14 +132,16 @@ class Loop:
         elif self._inhibitor and not awake:
             self._inhibitor.cancel()
             self._inhibitor = None
+        if (fleet := self._runtime.fleet) and (not self._watcher or self._watcher.done()):
+            self._watcher = asyncio.create_task(fleet.watch(self.tick))
         if not self._sweeper or self._sweeper.done():
             self._sweeper = asyncio.create_task(self._runtime.site.home.empty_trash())
 
     async def _shut_down(self) -> None:
-        """Open rounds count as stopped, not lost. The next start saves what they left."""
-        tasks = [*self._runtime.jobs.values(), *filter(None, (self._inhibitor, self._sweeper))]
+        """Open rounds count as stopped, not lost, and the next start saves what they left. Workers carry on."""
+        tasks = [*self._runtime.jobs.values(), *filter(None, (self._inhibitor, self._sweeper, self._watcher))]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         async with self._runtime.store.transaction() as tx:
-            await tx.query("UPDATE rounds SET stopping = 1 WHERE ended_at IS NULL")
+            await tx.query("UPDATE rounds SET stopping = 1 WHERE ended_at IS NULL AND worker = ''")

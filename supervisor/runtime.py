@@ -6,19 +6,24 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 from zoneinfo import ZoneInfo
 
 import tzlocal
 
 from supervisor.decide.flow import Playbook
 from supervisor.decide.world import Feed, Job, World
+from supervisor.errors import Problem
 from supervisor.git.checkout import Checkout
+from supervisor.github.client import GitHub, Repository
 from supervisor.model.preferences import Preferences
 from supervisor.model.project import Project
 from supervisor.round.site import Site
 from supervisor.settings import Settings
 from supervisor.store.database import Store, Transaction
+
+if TYPE_CHECKING:  # an optional extra
+    from supervisor.workers.fleet import Fleet
 
 Clock = Callable[[], datetime]
 
@@ -30,7 +35,7 @@ def wall_clock() -> datetime:
 class Source(Protocol):
     """Turns signals into tasks."""
 
-    async def feeds(self, tx: Transaction, world: World) -> Iterable[Feed]: ...
+    async def feeds(self, runtime: "Runtime", tx: Transaction, world: World) -> Iterable[Feed]: ...
 
     async def poll(self, runtime: "Runtime", key: str) -> None: ...
 
@@ -43,6 +48,8 @@ class Runtime:
     playbook: Playbook
     sources: Mapping[str, Source]
     now: Clock
+    github: GitHub | None = None
+    fleet: "Fleet | None" = None
     jobs: dict[Job, asyncio.Task[None]] = field(default_factory=dict)
     # One writer at a time in each project's repository.
     locks: defaultdict[int, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
@@ -51,14 +58,26 @@ class Runtime:
         name = preferences.timezone or self.settings.timezone
         return ZoneInfo(name) if name else tzlocal.get_localzone()
 
+    def sign_in(self, url: str) -> dict[str, str]:
+        return self.github.git_env(url) if self.github else {}
+
+    def repository(self, project: Project) -> Repository:
+        if self.github is None:
+            raise Problem(
+                f"{project.name} is on GitHub: set NIGHTWARDEN_GITHUB_TOKEN, or /set {project.name} landing merge"
+            )
+        return self.github.repository(project.github)
+
     async def fetch(self, project: Project) -> str:
         """Brings the mirror up to date, and returns the tip of the project's branch."""
         mirror = self.site.mirror(project.id)
+        if project.lands_on_github:  # not the checkout's, whose unpushed commits must stay out of a pull request
+            return await self.repository(project).fetch(mirror, project.branch)
         try:
             if project.url and not self.locks[project.id].locked():
                 async with self.locks[project.id]:
-                    await Checkout(Path(project.path)).pull(project.branch)
+                    await Checkout(Path(project.path)).pull(project.branch, self.sign_in(project.url))
             return await mirror.follow(Path(project.path), project.branch)
-        except Exception:
+        except Problem:
             await Checkout(Path(project.path)).verify(project.branch)  # raises the plainer cause, if there is one
             raise

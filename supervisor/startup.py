@@ -2,19 +2,58 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
+from supervisor.errors import Problem
+from supervisor.github.client import GitHub
 from supervisor.home import Home
 from supervisor.playbook import load_playbook
-from supervisor.round.site import build_site
+from supervisor.round.site import Site, build_site
 from supervisor.runtime import Clock, Runtime, Source, wall_clock
-from supervisor.settings import Settings
-from supervisor.sources import standing
+from supervisor.settings import Settings, reveal
+from supervisor.sources import explore, github, pair, patrol, scan, standing
 from supervisor.store.database import open_store
 from supervisor.store.migrate import migrate, shipped_migrations
 
+if TYPE_CHECKING:
+    from supervisor.workers.fleet import Fleet
+
+GITHUB_PAUSE = 1.0  # between writes, as GitHub asks
+
 
 def _sources() -> dict[str, Source]:
-    return {standing.NAME: standing.StandingSource()}
+    """When work runs out, they are asked in this order."""
+    return {
+        standing.NAME: standing.StandingSource(),
+        github.NAME: github.GitHubSource(),
+        patrol.NAME: patrol.PatrolSource(),
+        pair.NAME: pair.PairSource(),
+        scan.NAME: scan.ScanSource(),
+        explore.NAME: explore.ExploreSource(),
+    }
+
+
+@asynccontextmanager
+async def open_github(settings: Settings, now: Clock = wall_clock) -> AsyncIterator[GitHub | None]:
+    token = reveal(settings.github_token)
+    client = GitHub(token, settings.github_api_url, pause=GITHUB_PAUSE, now=now) if token else None
+    try:
+        yield client
+    finally:
+        if client:
+            await client.close()
+
+
+def _fleet(settings: Settings, site: Site) -> "Fleet | None":
+    if not settings.temporal_address:
+        return None
+    try:
+        from supervisor.workers.fleet import Fleet
+    except ModuleNotFoundError:
+        raise Problem(
+            "NIGHTWARDEN_TEMPORAL_ADDRESS is set, so install Nightwarden with its `temporal` extra."
+        ) from None
+    return Fleet(settings, site)
 
 
 async def _sweep(runtime: Runtime) -> None:
@@ -30,7 +69,8 @@ async def _sweep(runtime: Runtime) -> None:
 async def open_runtime(settings: Settings, home: Home, now: Clock = wall_clock) -> AsyncIterator[Runtime]:
     """The caller holds the home's lock."""
     migrate(home.database, shipped_migrations())
-    async with open_store(home.database) as store:
-        runtime = Runtime(settings, build_site(settings, home), store, load_playbook(), _sources(), now)
+    site, playbook = build_site(settings, home), load_playbook(home.root / "roles")
+    async with open_store(home.database) as store, open_github(settings, now) as client:
+        runtime = Runtime(settings, site, store, playbook, _sources(), now, client, _fleet(settings, site))
         await _sweep(runtime)
         yield runtime

@@ -15,9 +15,11 @@ from bot.demo.model import Say, ScriptedModel, Use
 from bot.demo.stage import KEY, TOKEN, performing, stage_settings
 from bot.demo.telegram import OWNER, FakeTelegram
 from supervisor.home import Home
+from supervisor.playbook import load_playbook
 from tests.repos import commit
 
 PATIENCE = 50
+_ROLES = load_playbook().roles
 
 
 def unit_test(name, assertion, module="calc"):
@@ -63,6 +65,14 @@ def round_number(turn):
     return int(re.search(r"This is round (\d+)", turn.prompt)[1])
 
 
+def role_of(turn):
+    return next(name for name, role in _ROLES.items() if role.prompt.partition("\n")[0] in turn.system)
+
+
+def task_number(turn):
+    return int(re.search(r"of task #(\d+)", turn.prompt)[1])
+
+
 def is_brief(message):
     return "Got it" in message.buttons
 
@@ -82,7 +92,9 @@ class Night:
         self.telegram = FakeTelegram(TOKEN)
         self.model = ScriptedModel(self._answer)
         self.scripts = {}
+        self.roles = {}  # a function of the turn, for each role that does not go by `scripts`
         self.offset = timedelta()
+        self.turns = []  # for each plan made in this process, whether anything was going on
         self.monday = date.today() + timedelta(days=14 - date.today().weekday())
         self.settings = {"timezone": "Asia/Tokyo"}
         self.running = contextlib.AsyncExitStack()
@@ -111,6 +123,8 @@ class Night:
         self.scripts[goal] = rounds
 
     def _answer(self, turn):
+        if agent := self.roles.get(role_of(turn)):
+            return agent(turn)
         task = turn.prompt.partition("# This round")[0]
         rounds = next((rounds for goal, rounds in self.scripts.items() if goal in task), [[finish("gave_up")]])
         replies = rounds[min(round_number(turn), len(rounds)) - 1]
@@ -212,6 +226,24 @@ class Night:
     def rows(self, sql, *values):
         with contextlib.closing(sqlite3.connect(self.home.database)) as database:
             return database.execute(sql, values).fetchall()
+
+    async def shift(self, day, weeks=0, hours=(0,)):
+        """Plays the standing shift that starts on `day`, stopping at these hours of it. Returns its brief, read."""
+        mark = self.mark
+        for hour in hours:
+            self.offset = self.moment(f"{day} 23:31", weeks) + timedelta(hours=hour) - datetime.now(UTC)
+            await self.quiet()
+        self.offset = self.moment(f"{day} 23:31", weeks) + timedelta(hours=7.5) - datetime.now(UTC)
+        brief = await self.see(is_brief, mark)
+        await self.settle()
+        self.telegram.press(brief, "Got it")
+        await self.settle()
+        return brief
+
+    async def quiet(self):
+        """Returns once the planner has seen the present, and has nothing to do and nothing under way."""
+        self.turns.clear()
+        await eventually(lambda: self.turns[-2:] == [False, False], "the supervisor to rest")
 
     async def idle(self):
         """Returns once no round is open and the chat has caught up."""

@@ -3,13 +3,13 @@
 import difflib
 from dataclasses import replace
 
-from bot.commands import answers, projects, reports, shifts, tasks
+from bot.commands import answers, free_time, projects, reports, shifts, tasks, teams
 from bot.commands.router import Command, Request, Response
 from bot.messages.text import Message, Text, bold, say
 from supervisor.desk import Desk
 from supervisor.errors import Problem
 
-ROUTERS = (tasks.router, shifts.router, reports.router, answers.router, projects.router)
+ROUTERS = (tasks.router, shifts.router, reports.router, answers.router, projects.router, teams.router, free_time.router)
 WELCOME = "I work through your tasks at night, and prove each change with the project's own checks."
 
 

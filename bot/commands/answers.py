@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.commands.router import Handler, Request, Response, Router, Toast
 from bot.messages import cards
+from bot.messages.text import say
 from supervisor.desk import Desk
 from supervisor.desk.answers import StaleError
 
@@ -48,6 +49,21 @@ async def _approve(request: Request, desk: Desk, number: int, rest: str) -> None
     await desk.answers.approve(number, request.proposal)
 
 
+async def _merge(request: Request, desk: Desk, number: int, rest: str) -> None:
+    await desk.answers.approve(number, request.proposal, merge=True)
+
+
+async def _rate(request: Request, desk: Desk, number: int, why: str) -> Response:
+    useful = request.command == "useful"
+    await desk.answers.rate(number, 1 if useful else -1, why)
+    return say(f"Noted: I will look for {'more' if useful else 'less'} work like #{number} in that project.")
+
+
+async def _review(request: Request, desk: Desk, number: int, rest: str) -> Response:
+    await desk.answers.review(number)
+    return []
+
+
 async def _reject(request: Request, desk: Desk, number: int, why: str) -> None:
     await desk.answers.reject(number, request.proposal, why)
 
@@ -82,9 +98,13 @@ async def _cancel(request: Request, desk: Desk, number: int, rest: str) -> None:
 
 
 router.command("/approve N", "Approve a proposal")(on_task(_approve, asking=True))
+router.command("/merge N", "Merge a task's pull request")(on_task(_merge, asking=True))
 router.command("/reject N [why]", "Reject a proposal")(on_task(_reject, asking=True))
 router.command("/redo N NOTE", "Send a task back with a note")(on_task(note, button="redo"))
 router.command("/answer N TEXT", "Answer a question")(on_task(_answer, asking=True))
 router.command("/again")(on_task(_again))
 router.command("/undo N", "Revert a landed change")(on_task(_undo, landed=True))
+router.command("/review N", "Get another lane's opinion of a change")(on_task(_review, button="review", asking=True))
+router.command("/useful N", "Ask for more work like this")(on_task(_rate, button="useful"))
+router.command("/notuseful N [why]", "Ask for less work like this")(on_task(_rate, button="notuseful"))
 router.command("/cancel N", "Drop a task")(on_task(_cancel))

@@ -9,6 +9,7 @@ router = Router("Projects")
 @router.command("/add PATH or URL", "Add a project")
 async def add(request: Request, desk: Desk) -> Response:
     if not request.argument:
+        await desk.projects.suggest()
         return say("Send /add with a repository's path on the machine, such as /add ~/code/api, or with its git URL.")
     return say(f"Looking at {(await desk.projects.add(request.argument)).name}…")
 

@@ -1,4 +1,5 @@
 from bot.commands.router import Request, Response, Router, Toast
+from bot.messages import brief as briefs
 from bot.messages import cards, phrases, status
 from bot.messages.text import say
 from supervisor.desk import Desk
@@ -31,6 +32,11 @@ async def read(request: Request, desk: Desk) -> Response:
 @router.command("/more", "The next five cards")
 async def more(request: Request, desk: Desk) -> Response:
     return None if await desk.shifts.more_cards() else Toast("There are no more cards.")
+
+
+@router.command("/maybes", "The last scan's doubtful findings")
+async def maybes(request: Request, desk: Desk) -> Response:
+    return briefs.maybes(await desk.reports.last_shift())
 
 
 @router.command("/show N", "A task's card")

@@ -1,9 +1,6 @@
 """The demo's project, and what its scripted model does to it."""
 
-from pathlib import Path
-
 from bot.demo.model import Reply, Say, Turn, Use
-from supervisor.git import command
 
 FILES = {
     "ledger.py": '''\
@@ -78,16 +75,3 @@ _NO_SCRIPT = Use("finish", outcome="gave_up", summary="I am the demo's scripted 
 def script(turn: Turn) -> Reply:
     replies = next((replies for goal, replies in SCRIPTS.items() if goal in turn.prompt), [_NO_SCRIPT])
     return replies[turn.number] if turn.number < len(replies) else Say("Done.")
-
-
-async def git(folder: Path, *arguments: str) -> str:
-    return command.line(await command.attempt(folder, *arguments, env=command.private_env()))
-
-
-async def create(folder: Path) -> None:
-    for name, text in FILES.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    await git(folder, "init", "-q", "--initial-branch=main")
-    await git(folder, "add", "-A")
-    await git(folder, "commit", "-q", "-m", "Add the ledger")

@@ -58,7 +58,7 @@ class Screen:
         print(f"\nYou press [{label}]", flush=True)
         self._telegram.press(message, label)
 
-    async def _settle(self) -> None:
+    async def settle(self) -> None:
         """Shows what comes until the chat has been still for a moment."""
         try:
             while True:
@@ -74,4 +74,4 @@ class Screen:
                 self.press(next(each for each in (message, *message.earlier[::-1]) if label in each.buttons), label)
             elif line:
                 self._telegram.say(line)
-            await self._settle()
+            await self.settle()

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from bot.messages import phrases
-from bot.messages.text import Button, Message, Text, bold, clip, code, count, joined, say
+from bot.messages import free_time, phrases
+from bot.messages.text import Button, Message, Text, bold, clip, code, count, joined, labelled, say
 from supervisor.decide.schedule import UNREAD_TO_PAUSE
 from supervisor.desk.views import Local
 from supervisor.model.reason import Why
-from supervisor.model.shift import Brief, LaneNews, Occasion, Shift
+from supervisor.model.shift import Brief, Fact, LaneNews, Occasion, Search, Shift
 from supervisor.model.task import Asking, End
 
 _NEWS = {
@@ -16,13 +16,19 @@ _NEWS = {
     Asking.QUESTION: ("question", ""),
     Asking.DEPENDENCY: ("new dependency", "new dependencies"),
     Asking.COMMAND: ("blocked", "blocked"),
+    Asking.MERGE: ("to merge", "to merge"),
+    Asking.PLAN: ("plan", ""),
+    Asking.REMEDY: ("command to approve", "commands to approve"),
     End.ANSWERED: ("answer", ""),
+    End.LANDED: ("built or written", "built or written"),
+    End.TAKEN_OVER: ("taken over", "taken over"),
+    Asking.CANDIDATE: ("candidate", ""),
     Asking.IDEA: ("idea", ""),
     End.THROWN_OUT: ("thrown out", "thrown out"),
     End.GAVE_UP: ("given up", "given up"),
     End.FAILED: ("failed", "failed"),
 }
-_FAULTS = (Why.SIGNED_OUT, Why.OUTAGE, Why.PROJECT, Why.DISK)
+_FAULTS = (Why.SIGNED_OUT, Why.OUTAGE, Why.PROJECT, Why.DISK, Why.NO_WORKER)
 
 
 def _queued(brief: Brief) -> int:
@@ -35,21 +41,22 @@ def _why_nothing_ran(shift: Shift, brief: Brief, local: Local) -> Text:
     if shift.stopped:
         return "you stopped the shift"
     if not brief.left:
-        return "the queue was empty"
+        return "the queue was empty" + ", and I found nothing new" * bool(shift.search)
     why = brief.left[0][0]
     return "the machine slept through the shift" if why.why is Why.NO_SHIFT else phrases.reason(why, local)
 
 
 def _headline(shift: Shift, brief: Brief, local: Local) -> Text:
     news = ", ".join(count(brief.news[topic], *words) for topic, words in _NEWS.items() if topic in brief.news)
-    if not brief.rounds:
+    facts = bool(shift.search and shift.search.facts)
+    if not brief.rounds and (brief.left or not facts):
         kept = f" Your {phrases.tasks(_queued(brief))} {'is' if _queued(brief) == 1 else 'are'} kept."
         why = _why_nothing_ran(shift, brief, local)
         return ["⚠️ ", bold("Nothing ran"), ": ", why, ".", kept * bool(brief.left), news and f" Still to see: {news}."]
     day = (shift.closed_at or local.now).astimezone(local.zone)
     name = "Brief" if shift.occasion is Occasion.NOW else f"{day:%A}"
     merged = f"You landed {count(brief.landed, 'change')}." if brief.landed else "Nothing was merged."
-    return ["☀️ ", bold(f"{name}: {news or 'nothing is finished yet'}."), f" {merged}"]
+    return ["☀️ ", bold(f"{name}: {news or 'nothing new'}."), f" {merged}"]
 
 
 def _lane(lane: LaneNews, local: Local) -> Text:
@@ -73,11 +80,40 @@ def _left(shift: Shift, brief: Brief, local: Local) -> list[Text]:
 
 def _blocked(brief: Brief) -> list[Text]:
     lines: list[Text] = [
-        [f"🛑 Blocked in #{call.task_id}: ", code(call.subject, 120), f" {clip(call.refusal, 160)}"]
+        [f"🛑 Blocked in #{call.task_id}: ", code(call.subject, 120), f" {clip(call.refusal.partition(':')[0], 160)}."]
         for call in brief.blocked
     ]
     more = brief.blocked_count - len(brief.blocked)
     return [*lines, f"And {more} more; /log N lists them." if more else None]
+
+
+def _fact(fact: Fact, search: Search) -> Text:
+    project = f"{fact.project}: " if len(search.visited) > 1 else ""
+    return ["• ", project, joined(" ", [code(fact.place, 120), code(fact.title, 140)])]
+
+
+def _search(search: Search | None, brief: Brief) -> list[Text]:
+    if search is None:
+        return []
+    sure = [fact for fact in search.facts if not fact.doubtful]
+    maybes = len(search.facts) - len(sure)
+    rest = [f"{search.more} more" * bool(search.more), count(maybes, "maybe") * bool(maybes)]
+    return [
+        bold("Worth keeping") if brief.highlights else None,
+        *(labelled(f"• #{number} ", title, 80) for number, title in brief.highlights),
+        bold("Found by a scan, with no model") if sure else None,
+        *(_fact(fact, search) for fact in sure),
+        ["Not shown: ", joined(", ", rest), "."] if any(rest) else None,
+        f"Visited {count(len(search.visited), 'project')}: {count(search.queued, 'new task')}, "
+        f"{count(search.repeats, 'repeat')} skipped.",
+        *search.remarks,
+    ]
+
+
+def maybes(shift: Shift | None) -> Message:
+    search = (shift.search if shift else None) or Search()
+    lines = [_fact(fact, search) for fact in search.facts if fact.doubtful]
+    return say("Findings that may be nothing:" if lines else "The last shift had no doubtful findings.", *lines)
 
 
 def brief(shift: Shift, local: Local) -> Message:
@@ -88,13 +124,17 @@ def brief(shift: Shift, local: Local) -> Message:
     faulty = any(reason.why in _FAULTS for reason, _ in content.left)
     message = say(
         _headline(shift, content, local),
+        *_search(shift.search, content),
         *_left(shift, content, local),
         *_blocked(content),
         *(_lane(lane, local) for lane in content.lanes if content.rounds or lane.dollars is None),
+        *free_time.discussion(content.discussion),
+        free_time.system(content.system, local) if content.system else None,
         joined(" ", [older or None, upcoming]),
         buttons=[
             Button("Got it", "read"),
             Button("Check again", "health") if faulty else None,
+            Button("Maybes", "maybes") if shift.search and any(fact.doubtful for fact in shift.search.facts) else None,
             Button("Snooze", "snooze") if content.next_shift else None,
         ],
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from bot.messages import phrases
+from bot.messages import free_time, phrases
 from bot.messages.text import (
     Attachment,
     Button,
@@ -16,13 +16,16 @@ from bot.messages.text import (
     count,
     joined,
     labelled,
+    link,
     say,
     units,
 )
+from supervisor.desk.tasks import LONGEST_PLAN
 from supervisor.desk.views import StatusView, TaskView
 from supervisor.model.reason import Why
 from supervisor.model.task import Asking, End, Landing, Task, Work
 from supervisor.proof.model import Finding, Verdict
+from supervisor.work.cards import topic
 
 _TITLE = 100
 _ICONS = {
@@ -35,8 +38,12 @@ _ICONS = {
 _LONGEST_INLINE_DIFF = 3500
 
 
+def _title(task: Task) -> str:
+    return task.signal.title if task.signal else task.title
+
+
 def _heading(view: TaskView, icon: str, word: str) -> Text:
-    return [f"{icon} ", bold(f"#{view.task.id} {word}"), f" · {view.project.name}: ", code(view.task.title, _TITLE)]
+    return [f"{icon} ", bold(f"#{view.task.id} {word}"), f" · {view.project.name}: ", code(_title(view.task), _TITLE)]
 
 
 def _verdict_heading(view: TaskView) -> Text:
@@ -46,6 +53,17 @@ def _verdict_heading(view: TaskView) -> Text:
 
 def _asked(task: Task) -> Text:
     """Only where the heading does not hold it all."""
+    if task.issue or task.signal:
+        cited = task.signal.citation if task.signal else None
+        return (
+            labelled("Found at ", f"{cited.path}:{cited.line}")
+            if cited
+            else ["From ", link(task.issue.url)]
+            if task.issue
+            else None
+        )
+    if task.source != "owner":
+        return labelled("The task: ", task.goal, 400)
     return ["You asked: ", code(task.goal, 400)] if task.goal.strip() != clip(task.title, _TITLE) else None
 
 
@@ -90,6 +108,11 @@ def _second_try(view: TaskView) -> list[Button | None]:
     return [attempt, _button(view, "Try again tonight", "again")]
 
 
+def _clashes(view: TaskView) -> Text:
+    others = ", ".join(f"#{number}" for number in view.clashes)
+    return others and f"It clashes with {others}: whichever lands second is redone on the first."
+
+
 def _change(view: TaskView) -> Message:
     work = view.task.work
     return say(
@@ -99,6 +122,10 @@ def _change(view: TaskView) -> Message:
         _evidence(work),
         "The agent was stopped before it had finished, so this may be incomplete." if work.unfinished else None,
         _words(work),
+        _clashes(view),
+        ["A draft is open, with CI held back: ", link(view.task.pull.url)]
+        if view.task.pull and view.task.pull.draft
+        else None,
         _size(work),
         block(work.patch.excerpt) if work.patch else None,
         buttons=_answers(view, "Approve"),
@@ -117,9 +144,58 @@ def _retry(view: TaskView) -> Message:
     )
 
 
+def _merge(view: TaskView) -> Message:
+    assert view.task.pull
+    obstacle = view.task.work.landing.obstacle if view.task.work.landing else ""
+    return say(
+        _verdict_heading(view),
+        ["Its pull request is ready, and CI may run: ", link(view.task.pull.url)],
+        obstacle and f"Not merged. {clip(obstacle, 600)}",
+        _clashes(view),
+        f"Merge merges exactly {view.task.pull.commits[-1][:7]}, under the repository's own rules.",
+        buttons=[_button(view, "Merge", "merge"), *_answers(view, "")[1:]],
+        per_row=2,
+    )
+
+
+def _candidate(view: TaskView) -> Message:
+    task = view.task
+    cited = task.signal.citation if task.signal else None
+    return say(
+        _heading(view, "🔎", "Candidate"),
+        [_asked(task), ":\n", block(cited.quote, 300)] if cited else block(task.goal, 2200),
+        ["No patch came of it. ", _words(task.work, 300)] if task.work.lane else None,
+        buttons=[_button(view, "Make it a task", "approve"), _button(view, "Not useful", "reject")],
+    )
+
+
+def _draft_card(icon: str, word: str, lead: str, effect: str) -> Callable[[TaskView], Message]:
+    """For a proposal whose subject is a frozen text."""
+
+    def draft_card(view: TaskView) -> Message:
+        assert view.proposal
+        text, (yes, _, redo, no) = view.proposal.subject.text, _answers(view, "Approve")
+        written_by_an_agent = view.proposal.subject.asking in (Asking.PLAN, Asking.TASKS)
+        return say(
+            _heading(view, icon, word),
+            lead,
+            block(text[:LONGEST_PLAN], 2 * LONGEST_PLAN),
+            f"/log {view.task.id} has the rest." if len(text) > LONGEST_PLAN else None,
+            effect,
+            buttons=[yes, redo if written_by_an_agent else None, no],
+        )
+
+    return draft_card
+
+
 def _idea(view: TaskView) -> Message:
     return say(
-        ["💡 ", bold(f"#{view.task.id} Idea"), f" · {view.project.name}, in an agent's words:"],
+        [
+            "💡 ",
+            bold(f"#{view.task.id} Idea"),
+            f" · {view.project.name}",
+            ", in an agent's words:" * (view.task.source == "idea"),
+        ],
         code(view.task.goal, 2900),
         "Approve queues it as a task.",
         buttons=_answers(view, "Approve"),
@@ -171,6 +247,12 @@ def _dependency(view: TaskView) -> Message:
 
 def _landed(view: TaskView) -> Message:
     landing, project = view.task.work.landing or Landing(), view.project
+    if landing.url:
+        return say(
+            _verdict_heading(view), [f"Merged into {project.branch} as {landing.commit[:7]}: ", link(landing.url)]
+        )
+    if project.built_in:
+        return say(_heading(view, "📝", "Written"), _words(view.task.work, 1000), _size(view.task.work))
     if landing.branch:
         return say(
             _verdict_heading(view),
@@ -217,6 +299,14 @@ def _failed(view: TaskView) -> Message:
     return say(_heading(view, "⚠️", "Failed"), clip(view.task.cause, 1000), buttons=_second_try(view))
 
 
+def _taken_over(view: TaskView) -> Message:
+    return say(_heading(view, "👋", "Taken over"), view.task.cause)
+
+
+def _accepted(view: TaskView) -> Message:
+    return say(_heading(view, "👍", "Approved"), "/queue shows its tasks." if view.task.source == "owner" else None)
+
+
 def _dropped(view: TaskView) -> Message:
     word = view.task.step.capitalize()
     return say(_heading(view, "✖️", word), f"Nothing was merged. /redo {view.task.id} brings it back.")
@@ -259,12 +349,32 @@ _CARDS: Mapping[str, Callable[[TaskView], Message]] = {
     End.FAILED: _failed,
     End.REJECTED: _dropped,
     End.CANCELLED: _dropped,
+    End.DROPPED: _dropped,
+    End.TAKEN_OVER: _taken_over,
+    End.ACCEPTED: _accepted,
+    Asking.MERGE: _merge,
+    Asking.CANDIDATE: _candidate,
+    Asking.PLAN: _draft_card("🗺", "Plan", "In the planner's words:", "Approve lets the coding begin."),
+    Asking.TASKS: _draft_card(
+        "🗺", "Plan", "In an agent's words:", "Approve queues these tasks in order, and adds the rules."
+    ),
+    Asking.DISCLOSURE: _draft_card(
+        "📤", "Review", "This project is not open to that lane.", "Approve sends this, once."
+    ),
+    Asking.REMEDY: _draft_card(
+        "🔧", "Command", "It has reached its limit of repeats:", "Approve runs it once more, on the machine."
+    ),
 }
 
 
 def card(view: TaskView, status: StatusView | None) -> Message:
-    topic = view.proposal.subject.asking if view.proposal else view.task.step
-    return replace(_under_way(view, status) if status else _CARDS[topic](view), task_id=view.task.id)
+    if status:
+        message = _under_way(view, status)
+    elif view.project.built_in and view.project.prototype and not view.proposal:
+        message = free_time.prototype_card(view)
+    else:
+        message = _CARDS[topic(view.task, view.proposal)](view)
+    return replace(message, task_id=view.task.id)
 
 
 def diff(task: Task, text: str) -> Message:

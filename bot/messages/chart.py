@@ -73,4 +73,4 @@ def stats(view: StatsView) -> Message:
         f"Last {len(view.nights)} nights: {counts or 'no verdicts'}.",
         f"{approved} approved, {rejected} rejected; ${dollars:.2f} billed; {minutes:.0f} minutes.",
     )
-    return replace(caption, attachment=Attachment("stats.png", _picture(nights, dict(busiest))))
+    return replace(caption, attachment=Attachment("stats.png", _picture(nights, dict(busiest)), picture=True))

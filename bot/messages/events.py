@@ -2,24 +2,24 @@
 
 import asyncio
 import importlib
+from dataclasses import replace
 
-from bot.messages import brief, cards, projects, status
+from bot.messages import brief, cards, files, free_time, projects, status
 from bot.messages.text import Message, say
 from supervisor.desk import Desk
 from supervisor.model import events
+from supervisor.model.task import Asking
 from supervisor.runtime import Runtime
 from supervisor.store.rows import from_json
 
-MAX_DIFF = 20_000_000
 
-
-async def _diff(runtime: Runtime, task_id: int) -> Message:
-    async with runtime.store.transaction() as tx:
-        task = await Desk(runtime, tx).reports.task(task_id)
-    text = await runtime.site.mirror(task.project_id).diff(task.work.base, task.work.head)
-    if len(text) > MAX_DIFF:
-        return say(f"The diff of #{task_id} is over {MAX_DIFF // 10**6} MB, which is more than I send.")
-    return cards.diff(task, await asyncio.to_thread(runtime.site.redact, text))
+async def _card(runtime: Runtime, task_id: int) -> Message:
+    async with runtime.store.transaction(quiet=True) as tx:
+        reports = Desk(runtime, tx).reports
+        view, state = await reports.card(task_id)
+        offered = view.proposal and view.proposal.subject.asking in (Asking.CHANGE, Asking.MERGE)
+        rivals = await reports.rivals(view.task) if offered else []
+    return cards.card(replace(view, clashes=await files.clashes(runtime, view.task, rivals)), state)
 
 
 async def _stats(runtime: Runtime) -> Message:
@@ -32,8 +32,8 @@ async def _stats(runtime: Runtime) -> Message:
 
 async def _from_the_desk(event: events.Event, desk: Desk) -> Message:
     match event:
-        case events.Card(task_id):
-            return cards.card(*await desk.reports.card(task_id))
+        case events.Patrolled(report):
+            return say(free_time.system(report, await desk.reports.local()))
         case events.BriefReady(shift_id):
             return brief.brief(await desk.reports.shift(shift_id), await desk.reports.local())
         case events.ProjectNews(project_id, baseline):
@@ -48,8 +48,8 @@ async def put_into_words(event: events.Event, runtime: Runtime) -> Message:
     match event:
         case events.Reply(payload):
             return from_json(Message, payload)
-        case events.Notice(text):
-            return say(f"⚠️ {text}")
+        case events.Notice(text, warning):
+            return say("⚠️ " * warning + text)
         case events.MoreCards(number):
             return brief.more_cards(number)
         case events.Paused():
@@ -59,7 +59,15 @@ async def put_into_words(event: events.Event, runtime: Runtime) -> Message:
         case events.Cleaning():
             return status.cleaning(event)
         case events.Diff(task_id):
-            return await _diff(runtime, task_id)
+            return await files.diff(runtime, task_id)
+        case events.Files(task_id):
+            return await files.written(runtime, task_id)
+        case events.Archive(project_id):
+            return await files.archive(runtime, project_id)
+        case events.Card(task_id):
+            return await _card(runtime, task_id)
+        case events.Repositories(names):
+            return projects.suggestions(names)
         case events.Stats():
             return await _stats(runtime)
     async with runtime.store.transaction(quiet=True) as tx:

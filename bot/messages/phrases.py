@@ -18,6 +18,9 @@ _REASONS = {
     Why.READ_ONLY: "{about} is read-only. Change that with /set {about} autonomy draft-local",
     Why.PARENT: "it waits for #{about}",
     Why.PARENT_ENDED: "#{about} did not land. /redo this task to run it without",
+    Why.HELD: "its issue has the hold label",
+    Why.FOCUS: "your /focus is on another project",
+    Why.NO_WORKER: "no worker is running. {detail}",
     Why.DISK: "the disk is nearly full. Try /clean",
     Why.NO_SHIFT: "no shift is running",
     Why.SLOTS: "it waits for a free slot",
@@ -46,8 +49,12 @@ def in_full(moment: datetime, local: Local) -> str:
 def reason(waiting: Reason, local: Local) -> Text:
     until = when(waiting.until, local) if waiting.until else ""
     about, detail = waiting.about, waiting.detail.rstrip(".")
-    text = _REASONS[waiting.why].format(about=about, About=about.capitalize(), detail=detail[:400], until=until)
-    return [text, code(detail, 300)] if waiting.why is Why.PROJECT else text
+    text = (
+        _REASONS[waiting.why]
+        .format(about=about, About=about.capitalize(), detail=detail[:400], until=until)
+        .rstrip(". ")
+    )
+    return [text, " ", code(detail, 300)] if waiting.why is Why.PROJECT else text
 
 
 def tally(results: Tally) -> str:

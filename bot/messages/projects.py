@@ -2,11 +2,12 @@
 
 from bot.messages import phrases
 from bot.messages.text import Button, Message, Text, block, bold, clip, code, joined, labelled, say
+from supervisor.desk.counter import Draft
 from supervisor.desk.grants import KEYS
-from supervisor.desk.tasks import Draft
 from supervisor.model.project import Project
 
 _MOST_BUTTONS = 90
+_LONGEST_ARGUMENT = 56  # a button holds 64 bytes
 
 
 def _commands(project: Project) -> list[Text]:
@@ -21,11 +22,12 @@ def _commands(project: Project) -> list[Text]:
 
 
 def found(project: Project, lanes: list[str]) -> Message:
+    on_github = f" on GitHub. Approve will open a pull request on {project.github}" * project.lands_on_github
     confirm = f"None of its code runs, and no model sees it, until you confirm or send /trust {project.name}"
     return say(
-        ["Added ", bold(project.name), f", working from the last commit of {project.branch}."],
+        ["Added ", bold(project.name), f", working from the last commit of {project.branch}{on_github}."],
         *_commands(project),
-        f"Lanes that would see its code: {', '.join(lanes) or 'none'}",
+        f"Lanes that would see its code: {', '.join(lanes) or 'none is set up yet'}",
         None if project.trusted else confirm,
         buttons=[None if project.trusted else Button("Confirm", "trust", f"={project.id}")],
     )
@@ -75,6 +77,8 @@ def details(project: Project) -> Message:
         code(project.url or project.path),
         *_commands(project),
         f"Autonomy: {grants.autonomy}. Landing: {grants.landing}. Lanes: {', '.join(grants.lanes) or 'all'}.",
+        "A task that the local model fails may go to a cloud lane." if grants.escalate else None,
+        "Its rounds run on workers, so its code leaves this machine." if grants.workers else None,
         "Its checks may use the network." if checks.network else None,
         *(labelled(f"{name}: ", ", ".join(values)) for name, values in lists.items()),
         f"Change it with /set {project.name} KEY VALUE. Keys: {', '.join(KEYS)}.",
@@ -84,6 +88,14 @@ def details(project: Project) -> Message:
 def choose(command: str, projects: list[Project]) -> Message:
     buttons = [Button(project.name, command, f"={project.id}") for project in projects[:_MOST_BUTTONS]]
     return say("Which project?", buttons=buttons) if projects else listing([])
+
+
+def suggestions(names: tuple[str, ...]) -> Message:
+    fitting = [name for name in names if len(name) <= _LONGEST_ARGUMENT][:10]
+    heading = (
+        "Or choose one of your recently active repositories:" if fitting else "GitHub shows me no repository of yours."
+    )
+    return say(heading, buttons=[Button(name, "add", name) for name in fitting], per_row=1)
 
 
 def choose_for(draft: Draft) -> Message:

@@ -62,7 +62,8 @@ def _lane(lane: LaneView, status: StatusView) -> Text:
     if lane.metered:
         return f"{name}: ${status.billed:.2f} of ${status.preferences.dollars:.2f} for the night."
     windows = phrases.windows(lane.state.five_hour.current(now), lane.state.week.current(now), status.local)
-    return lane.missing or (windows and f"{name}: {windows}.")
+    alone = all(other.missing for other in status.lanes)
+    return lane.missing * alone or (windows and f"{name}: {windows}.")
 
 
 def _shift(status: StatusView) -> Text:

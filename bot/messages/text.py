@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Style = Literal["plain", "bold", "code", "pre"]
+Style = Literal["plain", "bold", "code", "pre", "link"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class Button:
 @dataclass(frozen=True)
 class Attachment:
     name: str
-    content: str | bytes  # bytes are a picture
+    content: str | bytes
+    picture: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,11 @@ def code(text: str, most: int = 200) -> Part:
 
 def block(text: str, most: int = 1000) -> Part:
     return Part(clip(text.strip("\n"), most), "pre")
+
+
+def link(url: str) -> Part:
+    """Only for an address that GitHub's API gave us."""
+    return Part(url, "link")
 
 
 def labelled(label: str, text: str, most: int = 200) -> Text:

@@ -13,11 +13,15 @@ from bot.demo.telegram import FakeTelegram
 from bot.terminal.logs import log_to_stderr
 from guards.redact import Redactor
 from supervisor.canary import check_sandbox
+from supervisor.git import checkout, command
 from supervisor.home import Home
 
 _INTRODUCTION = """\
 This is a demo night. Telegram is a stand-in, and the model is scripted: it does one task honestly, and lies about
 the other. The agent client, guard, sandbox, git and checks are real, and everything happens in a temporary folder."""
+_ON_A_REPOSITORY = """\
+This is the brief that you would get with no model. Telegram is a stand-in. Your repository's last commit is only read:
+none of its code runs, and nothing leaves this machine."""
 
 
 async def _night(screen: Screen, project: Path, interactive: bool) -> None:
@@ -36,25 +40,38 @@ async def _night(screen: Screen, project: Path, interactive: bool) -> None:
     else:
         screen.press(card, "Approve")
         await screen.until("Landed on")
-    print(f"\nThe project's history is now:\n{await sample.git(project, 'log', '--format=  %h %s')}")
+    history = await command.attempt(project, "log", "--format=  %h %s", env=command.private_env())
+    print(f"\nThe project's history is now:\n{history.text}", end="")
 
 
-async def _play(folder: Path) -> None:
+async def _scan(screen: Screen, repo: Path) -> bool:
+    screen.say(f"/add {repo}")
+    if "Confirm" not in (await screen.until(lambda message: not message.text.startswith("Looking"), 1800)).buttons:
+        return False
+    screen.say("/now")
+    await screen.until(lambda message: "Got it" in message.buttons, 1800)
+    await screen.settle()
+    return True
+
+
+async def _play(folder: Path, repo: str | None) -> bool:
     home, interactive = Home(folder / "home"), sys.stdin.isatty() and sys.stdout.isatty()
     await check_sandbox(home)
-    await sample.create(folder / "ledger")
-    async with (
-        FakeTelegram(TOKEN) as telegram,
-        ScriptedModel(sample.script) as model,
-        performing(stage_settings(telegram, model), home),
-    ):
-        await _night(Screen(telegram, interactive), folder / "ledger", interactive)
+    async with FakeTelegram(TOKEN) as telegram, ScriptedModel(sample.script) as model:
+        if repo:
+            async with performing(stage_settings(telegram, model, anthropic_api_key=None), home):
+                return await _scan(Screen(telegram, interactive=False), Path(repo).resolve())
+        await checkout.create(folder / "ledger", sample.FILES, "Add the ledger")
+        async with performing(stage_settings(telegram, model), home):
+            await _night(Screen(telegram, interactive), folder / "ledger", interactive)
+    return True
 
 
-def main() -> int:
-    print(_INTRODUCTION, flush=True)
+def main(repo: str | None) -> int:
+    print(_ON_A_REPOSITORY if repo else _INTRODUCTION, flush=True)
     log_to_stderr(Redactor(), quiet=True)
     with tempfile.TemporaryDirectory(prefix="nightwarden-demo-") as folder:
-        asyncio.run(_play(Path(folder)))
+        if not asyncio.run(_play(Path(folder), repo)):
+            return 1
     print("\nTo use it for real, with your own bot: nightwarden run (in a clone, ./start run)")
     return 0

@@ -6,7 +6,7 @@ from datetime import datetime
 from supervisor.decide.flow import Flow
 from supervisor.model.report import Report
 from supervisor.model.round import Interruption
-from supervisor.model.task import ENDS, Answer, Asking, End, Subject, Task
+from supervisor.model.task import ENDS, Answer, Asking, End, Priority, Subject, Task, Work
 
 MAX_LOSSES = 3
 
@@ -25,7 +25,7 @@ def enter(flow: Flow, task: Task, step: str, now: datetime) -> Advance:
     if step in ENDS:
         return Advance(replace(task, step=step, ended_at=now))
     asking = flow.steps[step].ask
-    subject = Subject(asking=asking, head=task.work.head) if asking else None
+    subject = Subject(asking=asking, head=task.work.head, text=task.work.draft) if asking else None
     return Advance(replace(task, step=step, ended_at=None), subject)
 
 
@@ -67,8 +67,16 @@ def revise(flow: Flow, task: Task, now: datetime) -> Advance:
     return enter(flow, replace(task, loops={}, losses=0, cause=""), flow.revise, now)
 
 
+def made_the_owners(task: Task) -> Task:
+    """A task that the owner has answered is theirs, with all its attempts restored."""
+    return replace(task, loops={}, news=False, priority=min(task.priority, Priority.OWNER))
+
+
 def after_answer(flow: Flow, task: Task, subject: Subject, answer: Answer, now: datetime) -> Advance:
-    task = replace(task, loops={})
+    if subject.asking is Asking.DISCLOSURE and answer is Answer.APPROVED:
+        task = replace(task, work=replace(task.work, draft=""))
+    if subject.asking is Asking.CANDIDATE:  # whatever was tried for it came to nothing
+        task = replace(task, work=Work())
     if flow.steps[task.step].ask:
         return _follow(flow, task, answer, now)
     if answer is Answer.REJECTED:

@@ -3,16 +3,17 @@
 import graphlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError, with_config
 
 from supervisor.errors import Problem
 from supervisor.model.task import ENDS, Answer, Asking
+from supervisor.validation import explain
 
 _STRICT = ConfigDict(extra="forbid")
 CHECK_OUTCOMES = frozenset({"pass", "fail"})
-LAND_OUTCOMES = frozenset({"landed", "conflict", "changed", "obstructed"})
+LAND_OUTCOMES = frozenset({"landed", "published", "conflict", "changed", "obstructed"})
 
 
 @with_config(_STRICT)
@@ -24,6 +25,13 @@ class Role:
     silent: str  # the outcome of a round that ends without `finish`
     unchanged: tuple[str, ...] = ()  # outcomes that claim no change; with one, the round counts as `silent`
     writes: bool = False
+    hands: bool = True  # without them it sees nothing of the repository but what its prompt holds
+    needs_tools: bool = False  # beyond a local model, which only returns edits or a verdict
+    reviews: bool = False  # it is shown the diff, and prefers a lane that did not write it
+    drafts: bool = False  # its summary is the plan or the idea
+    posts: bool = False  # its summary appears on the task's issue
+    guide: str = ""  # a file under the repository's .nightwarden/ that joins its prompt
+    web_search: bool = False
     tools: tuple[str, ...] = ("note",)
     max_files: int = 40
     max_lines: int = 2000
@@ -58,6 +66,7 @@ class Step:
     check: str = ""
     ask: Asking | None = None
     land: bool = False
+    label: str = ""  # on the task's issue
     on: Mapping[str, Annotated[Edge, BeforeValidator(_plain_edge)]]
 
 
@@ -66,6 +75,7 @@ class Step:
 class Flow:
     start: str
     revise: str  # where the owner's note sends a task that had finished
+    cards: Literal["each", "latest", "none"] = "each"  # for tasks that have ended; "latest" is one for each project
     steps: Mapping[str, Step]
 
 
@@ -74,16 +84,23 @@ class Playbook:
     flows: Mapping[str, Flow] = field(default_factory=dict)
     roles: Mapping[str, Role] = field(default_factory=dict)
 
+    def can_replace(self, usual: str, other: str) -> bool:
+        return {usual, other} <= self.roles.keys() and self.roles[usual].outcomes == self.roles[other].outcomes
 
-def _faults(invalid: ValidationError) -> str:
-    return "; ".join(f"{'.'.join(map(str, error['loc']))}: {error['msg']}" for error in invalid.errors())
+    def cast(self, usual: str, replacements: Mapping[str, str]) -> Role:
+        """The usual role steps in if the file of its replacement has since gone."""
+        other = replacements.get(usual, usual)
+        return self.roles[other if self.can_replace(usual, other) else usual]
 
 
 def build_role(name: str, header: Mapping[str, Any], prompt: str) -> Role:
     try:
-        return TypeAdapter(Role).validate_python({**header, "name": name, "prompt": prompt})
+        role = TypeAdapter(Role).validate_python({**header, "name": name, "prompt": prompt})
     except ValidationError as invalid:
-        raise Problem(f"The role {name} is not valid. {_faults(invalid)}") from None
+        raise Problem(f"The role {name} is not valid. {explain(invalid)}") from None
+    if role.model and not role.lane:
+        raise Problem(f"The role {name} names a model, so it must name that model's lane too.")
+    return role
 
 
 def _outcomes(step: Step, roles: Mapping[str, Role]) -> frozenset[str]:
@@ -127,6 +144,6 @@ def build_flow(name: str, data: Mapping[str, Any], roles: Mapping[str, Role]) ->
         _check_loops(flow)
     except ValueError as error:
         raise Problem(
-            f"The flow {name} is not valid. {_faults(error) if isinstance(error, ValidationError) else error}"
+            f"The flow {name} is not valid. {explain(error) if isinstance(error, ValidationError) else error}"
         ) from None
     return flow

@@ -70,7 +70,7 @@ def _polls(world: World, out_of_work: bool, now: datetime) -> list[Poll]:
     routine = due(When.ALWAYS, max(began, default=None)) + (due(When.IN_A_SHIFT, max(began)) if began else [])
     if routine or not began or not out_of_work or world.disk_full:
         return routine
-    searches = due(When.OUT_OF_WORK, max(began))
+    searches = due(When.OUT_OF_WORK, max(*began, world.last_round_end or max(began)))
     return [poll for poll in searches if poll in world.busy] or searches[:1]
 
 
@@ -86,7 +86,8 @@ def _is_over(shift: Shift, active: bool, running: bool, reasons: Mapping[int, Re
 def plan(world: World, now: datetime) -> Plan:
     opening = schedule.due(world, now)
     starting, reasons = queue.assign(world, now)
-    running = any(round.shift_id is not None for round in (*world.rounds, *starting))
+    # A worker that cannot be reached must not hold up the brief.
+    running = any(each.shift_id and not (each.worker and each.stopping) for each in (*world.rounds, *starting))
     # A landing can send its task back to an agent, or release a stacked one.
     working = bool(world.rounds or starting) or any(reason.why is Why.PREPARING for reason in reasons.values())
     seeking = any(shift.seeks_work for shift in world.shifts)

@@ -3,16 +3,17 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from supervisor.decide import pacing, routing, schedule
+from supervisor.decide import pacing, routing, schedule, slots
 from supervisor.decide.world import World
 from supervisor.model.project import Project
 from supervisor.model.reason import Reason, Why
 from supervisor.model.round import Round
-from supervisor.model.shift import Shift
+from supervisor.model.shift import Occasion, Shift
 from supervisor.model.task import End, Priority, Task
 
 # A round that starts with less time than this would only be cut off.
 _SHORTEST_ROUND = timedelta(seconds=20)
+_WAIT_FOR_A_WORKER = timedelta(minutes=1)
 
 
 def rank(task: Task) -> tuple[int, bool, int]:
@@ -20,14 +21,15 @@ def rank(task: Task) -> tuple[int, bool, int]:
     return min(task.priority, Priority.STARTED) if started else task.priority, not started, task.id
 
 
-def _project_reason(project: Project) -> Reason | None:
+def _project_reason(project: Project, task: Task) -> Reason | None:
     if project.problem:
         return Reason(Why.PROJECT, project.name, project.problem)
     if project.preparing:
         return Reason(Why.PREPARING, project.name)
     if not project.trusted:
         return Reason(Why.UNTRUSTED, project.name)
-    return Reason(Why.READ_ONLY, project.name) if project.grants.autonomy == "brief" else None
+    read_only = project.grants.autonomy == "brief" and task.priority != Priority.URGENT
+    return Reason(Why.READ_ONLY, project.name) if read_only else None
 
 
 def _parent_reason(world: World, task: Task) -> Reason | None:
@@ -42,35 +44,51 @@ def _parent_reason(world: World, task: Task) -> Reason | None:
 
 
 def _obstacle(world: World, task: Task) -> Reason | None:
+    focus = world.preferences.focus
     if task.id in world.asked:
         return Reason(Why.ANSWER)
-    if world.disk_full:
-        return Reason(Why.DISK)
-    landing = world.step(task).land
-    return (None if landing else _project_reason(world.projects[task.project_id])) or _parent_reason(world, task)
+    if task.held or world.disk_full:
+        return Reason(Why.HELD if task.held else Why.DISK)
+    if world.step(task).land:
+        return _parent_reason(world, task)
+    if focus and task.priority >= Priority.FOUND and task.project_id != focus.project_id:
+        return Reason(Why.FOCUS)
+    return _project_reason(world.projects[task.project_id], task) or _parent_reason(world, task)
 
 
 def _landing(world: World, round: Round, rounds: list[Round]) -> Round | Reason:
     project_id = world.tasks[round.task_id].project_id
-    others = (world.tasks[other.task_id] for other in rounds if other.shift_id is None)
-    return Reason(Why.LANDING) if any(other.project_id == project_id for other in others) else round
+    taken = any(other.landing and world.tasks[other.task_id].project_id == project_id for other in rounds)
+    return Reason(Why.LANDING) if taken else replace(round, landing=True)
 
 
-def _on_a_lane(world: World, round: Round, shift: Shift, rounds: list[Round], sharers: int) -> Round | Reason:
+def _on_a_lane(world: World, round: Round, shift: Shift, rounds: list[Round], ready: int) -> Round | Reason:
     task, now = world.tasks[round.task_id], round.started_at
-    holds = []
+    free, holds = slots.free(world, task, rounds), []
     for lane in routing.candidates(world, task):
         if reason := pacing.hold(world, lane, shift, rounds, now):
             holds.append(reason)
-            continue
-        return replace(
-            round,
-            lane=lane.name,
-            deadline=min(now + world.round_length, shift.ends_at),
-            allowance=pacing.allowance(world, rounds, sharers) if lane.metered else None,
-        )
+        elif free[lane.worker] <= 0 or not slots.lane_is_free(lane, rounds):
+            holds.append(Reason(Why.SLOTS, until=now))
+        else:
+            sharers = min(sum(free.values()), ready)
+            return replace(
+                round,
+                lane=lane.name,
+                worker=lane.worker,
+                deadline=min(now + world.round_length, shift.ends_at),
+                allowance=pacing.allowance(world, rounds, max(sharers, 1)) if lane.metered else None,
+            )
     nowhere = Reason(Why.NO_LANE, world.projects[task.project_id].name)
-    return min(holds, key=lambda reason: (reason.until is None, reason.until or now), default=nowhere)
+    soonest = min(holds, key=lambda reason: (reason.until is None, reason.until or now), default=nowhere)
+    return Reason(Why.SLOTS) if soonest.why is Why.SLOTS else soonest
+
+
+def _shift_for(world: World, task: Task, now: datetime) -> Shift | None:
+    if task.priority == Priority.URGENT:
+        return Shift(occasion=Occasion.NOW, starts_at=now, ends_at=now + world.round_length, brief_at=None)
+    allows, moment = (schedule.working, now + _SHORTEST_ROUND) if world.step(task).agent else (schedule.checking, now)
+    return next((shift for shift in reversed(world.shifts) if allows(shift, moment)), None)
 
 
 def _place(world: World, task: Task, rounds: list[Round], ready: int, now: datetime) -> Round | Reason:
@@ -78,15 +96,17 @@ def _place(world: World, task: Task, rounds: list[Round], ready: int, now: datet
     round = Round(task_id=task.id, step=task.step, started_at=now)
     if step.land:
         return _landing(world, round, rounds)
-    allows, moment = (schedule.working, now + _SHORTEST_ROUND) if step.agent else (schedule.checking, now)
-    shift = next((shift for shift in reversed(world.shifts) if allows(shift, moment)), None)
-    if shift is None:
+    if (shift := _shift_for(world, task, now)) is None:
         return Reason(Why.NO_SHIFT)
-    free = world.mode.slots - sum(other.shift_id is not None for other in rounds)
-    if free <= 0:
+    if not (free := slots.free(world, task, rounds)):
+        # A worker may be back in a moment, so even /now waits a little for one.
+        patient = now < max(shift.starts_at, world.last_round_end or shift.starts_at) + _WAIT_FOR_A_WORKER
+        return Reason(Why.NO_WORKER, detail=world.workers_problem, until=shift.starts_at if patient else None)
+    roomiest = max(free, key=free.__getitem__)
+    if free[roomiest] <= 0:
         return Reason(Why.SLOTS)
-    round = replace(round, shift_id=shift.id)
-    return _on_a_lane(world, round, shift, rounds, min(free, ready)) if step.agent else round
+    round = replace(round, shift_id=shift.id or None)
+    return _on_a_lane(world, round, shift, rounds, ready) if step.agent else replace(round, worker=roomiest)
 
 
 def assign(world: World, now: datetime) -> tuple[list[Round], dict[int, Reason]]:

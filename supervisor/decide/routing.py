@@ -1,17 +1,61 @@
-"""Which lanes may take a task's agent step."""
+"""Which lanes may take an agent step."""
+
+from collections.abc import Collection, Iterable
 
 from supervisor.decide.world import World
-from supervisor.model.lane import LaneView
+from supervisor.lanes.model import Ending
+from supervisor.model.lane import HEAVY, LOCAL, LaneView
 from supervisor.model.project import Project
-from supervisor.model.task import Task
+from supervisor.model.task import Priority, Task
+from supervisor.scan.model import Rung
 
 
-def permitted(lanes: tuple[LaneView, ...], project: Project) -> list[LaneView]:
-    return [lane for lane in lanes if not project.grants.lanes or lane.name in project.grants.lanes]
+def _named(lane: LaneView, names: Collection[str]) -> bool:
+    return lane.kind in names or (lane.local and LOCAL in names)
+
+
+def reachable(lanes: Iterable[LaneView], project: Project) -> list[LaneView]:
+    """Those on the machines where the project's rounds run."""
+    return [lane for lane in lanes if bool(lane.worker) == project.grants.workers]
+
+
+def permitted(lanes: Iterable[LaneView], project: Project) -> list[LaneView]:
+    names = project.grants.lanes
+    return [lane for lane in reachable(lanes, project) if not names or _named(lane, names)]
+
+
+def usable(lanes: Iterable[LaneView]) -> list[LaneView]:
+    """Those that need nothing from the owner, though they may have to wait."""
+    signed_out = Ending.SIGNED_OUT
+    return [
+        lane
+        for lane in lanes
+        if not lane.missing and not (lane.state.trouble and lane.state.trouble.ending is signed_out)
+    ]
+
+
+def for_found_work(lanes: list[LaneView]) -> list[LaneView]:
+    """An owner with a local model pays no tokens for work that they did not ask for."""
+    return [lane for lane in lanes if lane.local] or lanes
+
+
+def _has_a_failure_to_solve(task: Task) -> bool:
+    return bool(task.signal and task.signal.rung is Rung.REPAIR) or bool(task.work.proof and not task.work.landable)
 
 
 def candidates(world: World, task: Task) -> list[LaneView]:
     """Best first."""
-    role = world.playbook.roles[world.step(task).agent]
-    lanes = permitted(world.lanes, world.projects[task.project_id])
-    return sorted(lanes, key=lambda lane: (bool(lane.missing), lane.name != role.lane))
+    role, project = world.role(task), world.projects[task.project_id]
+    lanes = permitted(world.lanes, project)
+    if task.lanes:
+        lanes = [lane for lane in reachable(world.lanes, project) if _named(lane, task.lanes)]
+    elif task.signal and task.priority >= Priority.FOUND:
+        lanes = for_found_work(lanes)
+    heavy_work = role.writes and _has_a_failure_to_solve(task)
+    lanes = [lane for lane in lanes if (heavy_work or lane.kind != HEAVY) and not (lane.local and role.needs_tools)]
+
+    def order(lane: LaneView) -> tuple[bool, ...]:
+        wrote_it = role.reviews and lane.kind == task.work.lane
+        return bool(lane.missing), lane.kind != role.lane, lane.local, wrote_it, lane.kind != HEAVY
+
+    return sorted(lanes, key=order)

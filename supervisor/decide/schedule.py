@@ -90,3 +90,8 @@ def working(shift: Shift, now: datetime) -> bool:
 def checking(shift: Shift, now: datetime) -> bool:
     """Checks may run: they cost no quota, so they go on until the brief."""
     return not shift.stopped and not shift.missed and now < (shift.brief_at or shift.ends_at + BRIEF_DELAY)
+
+
+def seeking(world: World, now: datetime) -> Shift | None:
+    """The newest shift that looks for work of its own."""
+    return next((shift for shift in reversed(world.shifts) if shift.seeks_work and working(shift, now)), None)

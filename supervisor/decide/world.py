@@ -6,15 +6,16 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from zoneinfo import ZoneInfo
 
-from supervisor.decide.flow import Playbook, Step
+from supervisor.decide.flow import Playbook, Role, Step
 from supervisor.model.events import Errand
 from supervisor.model.lane import LaneView
 from supervisor.model.preferences import MODES, Mode, Preferences
-from supervisor.model.project import Project
+from supervisor.model.project import Project, Team
 from supervisor.model.reason import Reason
 from supervisor.model.round import Round
 from supervisor.model.shift import Shift
 from supervisor.model.task import Task
+from supervisor.model.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,9 @@ class World:
     lanes: tuple[LaneView, ...] = ()
     projects: Mapping[int, Project] = field(default_factory=dict)
     tasks: Mapping[int, Task] = field(default_factory=dict)  # open ones, and their parents
+    teams: Mapping[int, Team] = field(default_factory=dict)
+    workers: tuple[Worker, ...] = ()
+    workers_problem: str = ""
     asked: frozenset[int] = frozenset()  # tasks with an open proposal
     rounds: tuple[Round, ...] = ()  # open ones
     shifts: tuple[Shift, ...] = ()  # open ones
@@ -105,6 +109,7 @@ class World:
     errands: tuple[RunErrand, ...] = ()
     feeds: tuple[Feed, ...] = ()
     polled: Mapping[tuple[str, str], datetime] = field(default_factory=dict)
+    last_round_end: datetime | None = None
     busy: frozenset[Job] = frozenset()
     on_battery: bool = False
     disk_full: bool = False
@@ -115,6 +120,10 @@ class World:
 
     def step(self, task: Task) -> Step:
         return self.playbook.flows[task.flow].steps[task.step]
+
+    def role(self, task: Task) -> Role:
+        team = self.teams.get(task.team_id or 0)
+        return self.playbook.cast(self.step(task).agent, team.roles if team else {})
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 
 from supervisor.desk.answers import AnswersDesk
 from supervisor.desk.chat import ChatDesk
+from supervisor.desk.free_time import FreeTimeDesk
 from supervisor.desk.projects import ProjectsDesk
 from supervisor.desk.reports import ReportsDesk
 from supervisor.desk.shifts import ShiftsDesk
 from supervisor.desk.tasks import TasksDesk
+from supervisor.desk.teams import TeamsDesk
 from supervisor.runtime import Runtime
 from supervisor.store.database import Transaction
 
@@ -17,4 +19,6 @@ class Desk:
         self.answers = AnswersDesk(runtime, tx)
         self.shifts = ShiftsDesk(runtime, tx)
         self.reports = ReportsDesk(runtime, tx)
+        self.teams = TeamsDesk(runtime, tx)
+        self.free_time = FreeTimeDesk(runtime, tx)
         self.chat = ChatDesk(runtime, tx)

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 from supervisor.decide import advance
 from supervisor.desk.counter import Counter
+from supervisor.desk.tasks import TasksDesk
 from supervisor.errors import Problem
-from supervisor.model.events import Undo
+from supervisor.model.events import Review, RunRemedy, Undo
 from supervisor.model.task import Answer, Asking, End, Proposal, Task, Work
 from supervisor.work import tasks
+
+_LONGEST_LESSON = 300
 
 
 class StaleError(Exception):
@@ -32,10 +35,27 @@ class AnswersDesk(Counter):
         if note:
             await tasks.write_note(runtime, self._tx, task.id, "owner", note)
         flow = runtime.playbook.flows[task.flow]
-        move = advance.after_answer(flow, replace(task, news=False), proposal.subject, answer, now)
+        move = advance.after_answer(flow, advance.made_the_owners(task), proposal.subject, answer, now)
         await tasks.commit_move(runtime, self._tx, move)
+        if answer is Answer.REJECTED and (task.signal or note):
+            await self._tx.feedback.give(task, -1, note[:_LONGEST_LESSON], now)
+        elif answer is Answer.APPROVED and proposal.subject.asking is Asking.TASKS:
+            await TasksDesk(runtime, self._tx).adopt_plan(task, proposal.subject.text)
+        elif answer is Answer.APPROVED and proposal.subject.asking is Asking.REMEDY:
+            await self._tx.errands.put(RunRemedy(task.title, proposal.subject.text))
 
-    async def approve(self, number: int, pressed: int) -> None:
+    async def rate(self, number: int, score: int, note: str) -> None:
+        await self._tx.feedback.give(await self._task(number), score, note[:_LONGEST_LESSON], self._runtime.now())
+
+    async def review(self, number: int) -> None:
+        task = await self._task(number)
+        if not task.work.patch or task.cleaned:
+            raise Problem(f"#{number} has no change to review.")
+        await self._project(f"={task.project_id}")
+        await self._tx.errands.put(Review(number))
+
+    async def approve(self, number: int, pressed: int, *, merge: bool = False) -> None:
+        """Merging takes its own word, so that a repeated /approve never does it."""
         task, proposal = await self._open(number, pressed)
         if proposal is None:
             raise StaleError(number, f"#{number} has nothing to approve.")
@@ -43,6 +63,10 @@ class AnswersDesk(Counter):
             raise StaleError(number, f"You have not seen #{number} yet. Here it is.")
         if proposal.subject.asking is Asking.QUESTION:
             raise Problem(f"#{number} is a question. Reply to its card, or send /answer {number} TEXT.")
+        if merge != (proposal.subject.asking is Asking.MERGE):
+            raise StaleError(
+                number, f"#{number} has no pull request to merge yet." if merge else f"/merge {number} merges it."
+            )
         await self._answer(task, proposal, Answer.APPROVED, "")
 
     async def reject(self, number: int, pressed: int, why: str) -> None:
@@ -55,7 +79,7 @@ class AnswersDesk(Counter):
         await self._answer(task, proposal, Answer.REDO, proposal.subject.options[option])
 
     async def _refuse_while_landing(self, task: Task) -> None:
-        if await self._tx.rounds.count("task_id = ? AND ended_at IS NULL AND shift_id IS NULL", task.id):
+        if await self._tx.rounds.count("task_id = ? AND ended_at IS NULL AND landing", task.id):
             raise Problem(f"#{task.id} is landing right now. Once it has, /undo {task.id} reverts it.")
 
     async def cancel(self, number: int) -> None:
@@ -63,7 +87,7 @@ class AnswersDesk(Counter):
         if task.ended_at:
             raise StaleError(number, f"#{number} is already over.")
         await self._refuse_while_landing(task)
-        await tasks.cancel(self._runtime, self._tx, task)
+        await tasks.end(self._runtime, self._tx, task, End.CANCELLED)
 
     async def note(self, number: int, text: str) -> None:
         """Answers a question, sends a proposal back, steers a running task, or gives an ended one another try."""
@@ -79,7 +103,11 @@ class AnswersDesk(Counter):
             await tasks.write_note(self._runtime, self._tx, number, "owner", text)
         flow = self._runtime.playbook.flows[task.flow]
         if task.ended_at or flow.steps[task.step].land:
-            await tasks.commit_move(self._runtime, self._tx, advance.revise(flow, _afresh(task), self._runtime.now()))
+            await tasks.commit_move(
+                self._runtime,
+                self._tx,
+                advance.revise(flow, advance.made_the_owners(_afresh(task)), self._runtime.now()),
+            )
         else:
             await self._tx.tasks.save(replace(task, steered=bool(text)))
         return None
@@ -98,6 +126,8 @@ class AnswersDesk(Counter):
         landing = task.work.landing
         if task.step != End.LANDED or not landing or not landing.commit:
             raise StaleError(number, f"#{number} has nothing to undo.")
+        if landing.url:
+            raise Problem(f"#{number} was merged on GitHub. Revert it there: {landing.url}")
         if landing.branch:
             raise Problem(f"#{number} is only on the branch {landing.branch}. Delete that branch to undo it.")
         if Undo(number) not in [row.item for row in await self._tx.errands.waiting(1000)]:
@@ -107,4 +137,6 @@ class AnswersDesk(Counter):
 def _afresh(task: Task) -> Task:
     """Work that was thrown out, undone or cleaned away is not built on; the worklog stays."""
     spoilt = task.cleaned or task.step in (End.THROWN_OUT, End.UNDONE)
-    return replace(task, work=Work(feedback=task.work.feedback) if spoilt else task.work, news=False, cleaned=False)
+    return replace(
+        task, work=Work(feedback=task.work.feedback, draft=task.work.draft) if spoilt else task.work, cleaned=False
+    )

@@ -1,6 +1,7 @@
 """What every part of the desk shares: the transaction, and finding things by what the owner calls them."""
 
 import re
+from dataclasses import dataclass
 
 from supervisor.errors import Problem
 from supervisor.model.events import Event
@@ -8,6 +9,17 @@ from supervisor.model.project import Project
 from supervisor.model.task import Task
 from supervisor.runtime import Runtime
 from supervisor.store.database import Transaction
+
+_DRAFTS_KEPT = 100
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A text that waits for the owner to choose its project."""
+
+    id: int
+    first_word: str
+    projects: list[Project]
 
 
 def project_name(text: str) -> str:
@@ -35,9 +47,19 @@ class Counter:
         wanted = project_name(name).casefold()
         return next((each for each in await self._tx.projects.present() if each.name.casefold() == wanted), None)
 
+    async def _keep_draft(self, text: str, projects: list[Project]) -> Draft:
+        draft_id = await self._tx.scalar("INSERT INTO drafts (text) VALUES (?) RETURNING id", text)
+        await self._tx.query("DELETE FROM drafts WHERE id <= ?", draft_id - _DRAFTS_KEPT)
+        return Draft(draft_id, text.split()[0], projects)
+
+    async def _take_draft(self, draft_id: int) -> str:
+        if (text := await self._tx.scalar("DELETE FROM drafts WHERE id = ? RETURNING text", draft_id)) is None:
+            raise Problem("You have chosen for that already.")
+        return str(text)
+
     async def _project(self, name: str) -> Project:
         if project := await self._find_project(name):
             return project
-        names = ", ".join(project.name for project in await self._tx.projects.present())
+        names = ", ".join(project.name for project in await self._tx.projects.owners())
         known = f"I know: {names[:500]}." if names else "Add one with /add PATH."
         raise Problem(f"There is no project called {name[:60]}. {known}")

@@ -50,22 +50,31 @@ _CHECKS: Mapping[str, Callable[[str], Any]] = {
     "minutes": _minutes,
 }
 _GRANTS: Mapping[str, Callable[[str], Any]] = {
-    "autonomy": lambda value: _choice(value, ("brief", "draft-local")),
-    "landing": lambda value: _choice(value, ("merge", "branch")),
+    "autonomy": lambda value: _choice(value, ("brief", "draft-local", "draft-prs")),
+    "landing": lambda value: _choice(value, ("auto", "merge", "branch")),
+    "escalate": _switch,
+    "workers": _switch,
     "blocked": lambda value: tuple(filter(None, (command.strip() for command in _command(value).split(",")))),
 }
+LANES = ("claude", "codex", "local")
 KEYS = (*_CHECKS, "branch", "lanes", *_GRANTS)
 
 
-def with_setting(project: Project, key: str, value: str, lanes: Collection[str]) -> Project:
+def with_setting(
+    project: Project,
+    key: str,
+    value: str,
+) -> Project:
     key, grants = _choice(key, KEYS), project.grants
     if not value:
         raise Problem(f"Give a value: /set {project.name} {key} VALUE")
     if key == "branch":
         return replace(project, branch=value, found=None, baseline=None, problem="")
     if key == "lanes":
-        chosen = () if value.lower() == "all" else tuple(_choice(word, lanes) for word in _words(value) or (value,))
+        chosen = () if value.lower() == "all" else tuple(_choice(word, LANES) for word in _words(value) or (value,))
         return replace(project, grants=replace(grants, lanes=chosen))
+    if key == "landing" and value.lower() == "auto":  # it may be on GitHub
+        project = replace(project, found=None)
     if key in _GRANTS:
         return replace(project, grants=replace(grants, **{key: _GRANTS[key](value)}))
     checks = {name: old for name, old in grants.checks.items() if name != key}

@@ -10,9 +10,12 @@ from supervisor.decide import routing
 from supervisor.desk.counter import Counter, project_name
 from supervisor.desk.grants import with_setting
 from supervisor.errors import Problem
+from supervisor.model.events import ListRepositories
 from supervisor.model.project import Project
+from supervisor.model.task import End
 from supervisor.work import tasks
 from supervisor.work.loading import load_lanes
+from supervisor.work.projects import FULL_NAME
 
 _URL = re.compile(r"(?:https?|ssh|git|file)://\S+|[\w.-]+@[\w.-]+:\S+", re.IGNORECASE)
 _LONGEST_NAME = 100
@@ -22,7 +25,7 @@ class ProjectsDesk(Counter):
     def _locate(self, text: str) -> tuple[str, str, str]:
         """The name, the path and the URL that `text` stands for."""
         text = text.strip("\"'“”‘’<> ")
-        if not _URL.fullmatch(text):
+        if not _URL.fullmatch(text) and not (self._runtime.github and FULL_NAME.fullmatch(text)):
             if not text.startswith(("/", "~")) or "\0" in text:
                 raise Problem(f"{text[:100]} is neither a full path, such as ~/code/api, nor a git URL.")
             path = Path(os.path.normpath(os.path.expanduser(text)))
@@ -41,7 +44,7 @@ class ProjectsDesk(Counter):
         if known is None:
             return await self._tx.projects.add(Project(name=name, path=path, url=url))
         if (known.url or known.path) != (url or path):
-            if known.found and (known.url or Path(known.path).exists()):
+            if known.built_in or (known.found and (known.url or Path(known.path).exists())):
                 raise Problem(f"{known.name} already names {known.url or known.path}. /remove it first.")
             known = replace(known, path=path, url=url, trusted=False)
         await self._tx.projects.save(known := replace(known, found=None, baseline=None, problem=""))
@@ -53,7 +56,7 @@ class ProjectsDesk(Counter):
         return project
 
     async def set(self, name: str, key: str, value: str) -> Project:
-        project = with_setting(await self._project(name), key, value, self._runtime.site.seats)
+        project = with_setting(await self._project(name), key, value)
         await self._tx.projects.save(project)
         return project
 
@@ -62,12 +65,17 @@ class ProjectsDesk(Counter):
         project = await self._project(name)
         dropped = await self._tx.tasks.open_in(project.id)
         for task in dropped:
-            await tasks.cancel(self._runtime, self._tx, task)
+            await tasks.end(self._runtime, self._tx, task, End.CANCELLED)
         await self._tx.projects.change(project.id, removed=True)
         return project, len(dropped)
 
     async def all(self) -> list[Project]:
-        return await self._tx.projects.present()
+        return await self._tx.projects.owners()
+
+    async def suggest(self) -> None:
+        """Asks GitHub for the owner's recently active repositories, if there is a token."""
+        if self._runtime.github:
+            await self._tx.errands.put(ListRepositories())
 
     async def named(self, name: str) -> Project:
         return await self._project(name)
@@ -77,4 +85,5 @@ class ProjectsDesk(Counter):
 
     async def lanes_of(self, project: Project) -> list[str]:
         """The lanes that would see its code."""
-        return [lane.name for lane in routing.permitted(await load_lanes(self._runtime, self._tx), project)]
+        lanes = routing.permitted(await load_lanes(self._runtime, self._tx), project)
+        return [lane.name for lane in lanes if not lane.missing]

@@ -88,6 +88,23 @@ class ReportsDesk(Counter):
     async def shift(self, shift_id: int) -> Shift:
         return await self._tx.shifts.get(shift_id)
 
+    async def last_shift(self) -> Shift | None:
+        return await self._tx.shifts.last_closed()
+
+    async def rivals(self, task: Task) -> list[Task]:
+        """Other proved changes that touch a file that this one does."""
+        paths = set(task.work.patch.paths if task.work.patch else ())
+        others = await self._tx.tasks.where(
+            "ended_at IS NULL AND +project_id = ? AND id != ? "
+            "AND json_extract(work, '$.proof.head') = json_extract(work, '$.head')",
+            *(task.project_id, task.id),
+        )
+        return [
+            other
+            for other in others
+            if other.work.landable and other.work.patch and paths & set(other.work.patch.paths)
+        ]
+
     async def task(self, number: int) -> Task:
         return await self._task(number)
 

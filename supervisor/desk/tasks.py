@@ -1,37 +1,30 @@
 """Queueing work, and the rules that head every prompt."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import replace
 
 from guards.redact import MASK
-from supervisor.desk.counter import Counter
+from supervisor.desk.counter import Counter, Draft
 from supervisor.errors import Problem
 from supervisor.model.events import Card
 from supervisor.model.project import Project
-from supervisor.model.task import StandingTask, Task
+from supervisor.model.task import Priority, StandingTask, Task
+from supervisor.sources.issues import for_team
 from supervisor.spoken.shifts import read_recurrence
-from supervisor.work import tasks
+from supervisor.work import built_in, tasks
 
 MAX_GOAL = 32_000
 MAX_RULES = 8_000
+LONGEST_PLAN = 3_000  # what a card can show, and so what a yes can cover
+_PLAN_LINE = re.compile(r"^[\W\d]{0,8}(task|rule)\**:\**[ \t]*(\S.*)", re.IGNORECASE | re.MULTILINE)
 _AFTER = re.compile(r"^after\s+#(\d{1,9})\b[:,]?\s*|[\s,]*\bafter\s+#(\d{1,9})\.?$", re.IGNORECASE)
-_DRAFTS_KEPT = 100
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A task that waits for the owner to choose its project."""
-
-    id: int
-    first_word: str
-    projects: list[Project]
-
-
-def _check_goal(goal: str) -> None:
+def _check_goal(goal: str, example: str = "/task fix the crash on an empty CSV") -> None:
     if goal == MASK:
         raise Problem("That looks like a secret, so I did not keep it. Secrets go in the settings on the machine.")
     if not goal:
-        raise Problem("Say what to do, such as: /task fix the crash on an empty CSV")
+        raise Problem(f"Say what to do, such as: {example}")
     if len(goal) > MAX_GOAL:
         raise Problem(f"A task may be {MAX_GOAL:,} characters long, and this has {len(goal):,}. Split it.")
 
@@ -41,22 +34,29 @@ class TasksDesk(Counter):
         first, *rest = text.split(maxsplit=1) or [""]
         if project := await self._find_project(first.rstrip(":,")):
             return project, text if keep_name and first[-1] not in ":," else "".join(rest)
+        if first.lower() == "notes:":
+            return await built_in.notes(self._runtime.site.home, self._tx), "".join(rest)
         return None, text
+
+    async def _draft(self, project: Project, goal: str) -> Task:
+        """In a project with teams, the task is the first team's, unless it starts with `NAME:` or `solo:`."""
+        teams = await self._tx.teams.of(project.id)
+        name, colon, rest = goal.partition(":")
+        named = [team for team in teams if team.name == name.lower()]
+        if teams and colon and rest.strip() and (named or name.lower() == "solo"):
+            teams, goal = named, rest.strip()
+        draft = built_in.task_in(project, goal, self._runtime.now())
+        return for_team(draft, teams[0]) if teams else draft
 
     async def _split_parent(self, text: str) -> tuple[Task | None, str]:
         found = _AFTER.search(text)
         return (await self._task(int(found[1] or found[2])), _AFTER.sub("", text, 1)) if found else (None, text)
 
     async def _sole_project(self) -> Project | None:
-        projects = await self._tx.projects.present()
+        projects = await self._tx.projects.owners()
         if not projects:
             raise Problem("There is no project to do that in yet. Add one with /add PATH, then send it again.")
         return projects[0] if len(projects) == 1 else None
-
-    async def _keep_draft(self, text: str) -> Draft:
-        draft_id = await self._tx.scalar("INSERT INTO drafts (text) VALUES (?) RETURNING id", text)
-        await self._tx.query("DELETE FROM drafts WHERE id <= ?", draft_id - _DRAFTS_KEPT)
-        return Draft(draft_id, text.split()[0], await self._tx.projects.present())
 
     async def queue(self, text: str, *, sentence: bool = False, project: Project | None = None) -> Draft | None:
         """Reads `[NAME] [after #N] TEXT`. In a `sentence`, a leading name is also part of the goal."""
@@ -70,24 +70,41 @@ class TasksDesk(Counter):
             raise Problem(f"#{parent.id} is not in {project.name}, so this cannot be stacked on it.")
         project = await self._project(f"={parent.project_id}") if parent else project or await self._sole_project()
         if project is None:
-            return await self._keep_draft(goal)
-        parent_id = parent.id if parent else None
-        draft = Task(project_id=project.id, goal=goal, flow="task", parent_id=parent_id, created_at=self._runtime.now())
+            return await self._keep_draft(goal, await self._tx.projects.owners())
+        draft = replace(await self._draft(project, goal), parent_id=parent.id if parent else None)
         await self._tell(Card((await tasks.create(self._runtime, self._tx, draft)).id))
         return None
 
     async def queue_draft(self, draft_id: int, name: str) -> None:
-        project = await self._project(name)
-        if (text := await self._tx.scalar("DELETE FROM drafts WHERE id = ? RETURNING text", draft_id)) is None:
-            raise Problem("That task has been queued already. /queue lists it.")
-        await self.queue(text, project=project)
+        await self.queue(await self._take_draft(draft_id), project=await self._project(name))
+
+    async def _project_and_goal(self, text: str, example: str) -> tuple[Project, str]:
+        project, goal = await self._split_project(text.strip())
+        _check_goal(goal, example)
+        if not (project := project or await self._sole_project()):
+            raise Problem(f"Name the project too, as in: {example}")
+        return project, goal
+
+    async def wish(self, text: str) -> None:
+        project, goal = await self._project_and_goal(text, "/plan api make the import faster")
+        now = self._runtime.now()
+        draft = Task(project_id=project.id, goal=goal, flow="wish", priority=Priority.URGENT, created_at=now)
+        await self._tell(Card((await tasks.create(self._runtime, self._tx, draft)).id))
+
+    async def adopt_plan(self, wish: Task, plan: str) -> None:
+        """Queues a plan's tasks, each stacked on the one before, and adds its rules."""
+        lines = [(found[1].upper(), found[2].strip()) for found in _PLAN_LINE.finditer(plan[:LONGEST_PLAN])]
+        if not lines:
+            raise Problem(f"That plan holds no task. Send it back with /redo {wish.id} NOTE.")
+        project, parent_id = await self._project(f"={wish.project_id}"), None
+        for goal in (text for kind, text in lines if kind == "TASK"):
+            draft = replace(await self._draft(project, goal), parent_id=parent_id)
+            parent_id = (await tasks.create(self._runtime, self._tx, draft)).id
+        await self.set_rules("\n".join((await self.rules(), *(text for kind, text in lines if kind == "RULE"))))
 
     async def repeat(self, text: str) -> StandingTask:
         days, every, rest = read_recurrence(text)
-        project, goal = await self._split_project(rest.strip())
-        _check_goal(goal)
-        if not (project := project or await self._sole_project()):
-            raise Problem("Name the project too, as in: /every monday api update the changelog")
+        project, goal = await self._project_and_goal(rest, "/every monday api update the changelog")
         return await self._tx.standing.add(StandingTask(project_id=project.id, goal=goal, days=days, every=every))
 
     async def standing(self) -> list[StandingTask]:

@@ -32,6 +32,7 @@ class TaskView:
     calls: tuple[LoggedCall, ...] = ()  # the last few of `round`
     reason: Reason | None = None
     landing: bool = False  # approved, and on its way
+    clashes: tuple[int, ...] = ()  # other changes that cannot land beside it
 
 
 @dataclass(frozen=True, kw_only=True)

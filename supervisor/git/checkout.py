@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,12 +14,26 @@ from supervisor.process import Finished
 _FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 
 
-async def _git(folder: Path, *arguments: str, finish_alone: bool = False) -> Finished:
-    return await command.attempt(folder, *arguments, env=command.owner_env(), finish_alone=finish_alone)
+async def _git(
+    folder: Path, *arguments: str, finish_alone: bool = False, sign_in: Mapping[str, str] | None = None
+) -> Finished:
+    env = command.owner_env() | dict(sign_in or {})
+    return await command.attempt(folder, *arguments, env=env, finish_alone=finish_alone)
 
 
-async def clone(url: str, into: Path) -> None:
-    cloned = await _git(into.parent, "-c", "protocol.ext.allow=never", "clone", "-q", "--", url, str(into))
+async def create(folder: Path, files: Mapping[str, str], message: str) -> None:
+    """A new repository of our own."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    for arguments in (("init", "-q", "--initial-branch=main"), ("add", "-A"), ("commit", "-q", "-m", message)):
+        command.output(await command.attempt(folder, *arguments, env=command.private_env()))
+
+
+async def clone(url: str, into: Path, sign_in: Mapping[str, str]) -> None:
+    cloned = await _git(
+        into.parent, "-c", "protocol.ext.allow=never", "clone", "-q", "--", url, str(into), sign_in=sign_in
+    )
     if not cloned.ok:
         raise Problem(f"I could not clone {url}: {cloned.complaint}")
 
@@ -33,6 +48,9 @@ class Checkout:
 
     async def tip(self, branch: str) -> str | None:
         return await self._line("rev-parse", "-q", "--verify", f"refs/heads/{branch}^{{commit}}")
+
+    async def origin(self) -> str:
+        return await self._line("config", "remote.origin.url") or ""
 
     async def verify(self, branch: str) -> str:
         """Returns `branch`, or with none given the one to work on. Says why if there is no such thing."""
@@ -53,9 +71,9 @@ class Checkout:
             raise Problem(f"{self.path} is an empty repository: it has no commits yet. Commit something first.")
         raise Problem(f"{self.path} has no branch called {branch or 'main'}. Choose one with /set NAME branch BRANCH.")
 
-    async def pull(self, branch: str) -> None:
+    async def pull(self, branch: str, sign_in: Mapping[str, str]) -> None:
         """For our own clone of a URL. Offline, or ahead with landed work, it stays as it is."""
-        if (await _git(self.path, *_FETCH, "origin")).ok:
+        if (await _git(self.path, *_FETCH, "origin", sign_in=sign_in)).ok:
             await self._move(branch, ".", f"refs/remotes/origin/{branch}", f"refs/remotes/origin/{branch}")
 
     async def _tree_of(self, branch: str) -> Path | None:

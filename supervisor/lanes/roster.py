@@ -4,8 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from supervisor.home import Home
+from supervisor.lanes import codex
 from supervisor.lanes.claude import ClaudeLane
+from supervisor.lanes.local.lane import LocalLane
 from supervisor.lanes.model import Lane
+from supervisor.model.lane import HEAVY, LOCAL
 from supervisor.settings import Settings, reveal
 
 
@@ -19,10 +22,18 @@ def claude_lane(settings: Settings, home: Home) -> ClaudeLane:
     return ClaudeLane(home, reveal(settings.anthropic_api_key), settings.anthropic_base_url)
 
 
+def codex_lane(settings: Settings, home: Home) -> codex.CodexLane:
+    return codex.CodexLane(home, reveal(settings.openai_api_key), settings.openai_base_url)
+
+
 def roster(settings: Settings, home: Home) -> dict[str, Seat]:
     def claude_missing() -> str:
         if settings.anthropic_api_key or (home.root / "claude" / ".credentials.json").exists():
             return ""
         return "Claude is not signed in. Run `nightwarden login` on the machine, or set NIGHTWARDEN_ANTHROPIC_API_KEY."
 
-    return {"claude": Seat(claude_lane(settings, home), claude_missing)}
+    seats = {"claude": Seat(claude_lane(settings, home), claude_missing)}
+    if (second := codex_lane(settings, home)).metered or second.signed_in():
+        absent = "Codex is not installed. Install Nightwarden with its `codex` extra."
+        seats["codex"] = Seat(second, lambda: "" if codex.installed() else absent)
+    return seats | {name: Seat(LocalLane(url)) for name, url in zip((LOCAL, HEAVY), settings.local_urls, strict=False)}

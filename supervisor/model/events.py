@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from supervisor.model.system import SystemReport
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -13,6 +15,7 @@ class Reply:
 @dataclass(frozen=True)
 class Notice:
     text: str
+    warning: bool = True
 
 
 @dataclass(frozen=True)
@@ -82,8 +85,45 @@ class Cleaning:
     done: bool
 
 
+@dataclass(frozen=True)
+class Files:
+    """What a task wrote in the notes."""
+
+    task_id: int
+
+
+@dataclass(frozen=True)
+class Archive:
+    project_id: int
+
+
+@dataclass(frozen=True)
+class Repositories:
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Patrolled:
+    report: SystemReport
+
+
 Event = (
-    Reply | Notice | ProjectNews | Card | MoreCards | Diff | BriefReady | Paused | Status | Stats | Health | Cleaning
+    Reply
+    | Notice
+    | ProjectNews
+    | Card
+    | MoreCards
+    | Diff
+    | BriefReady
+    | Paused
+    | Status
+    | Stats
+    | Health
+    | Cleaning
+    | Files
+    | Archive
+    | Repositories
+    | Patrolled
 )
 
 
@@ -102,4 +142,30 @@ class Clean:
     confirmed: bool
 
 
-Errand = Undo | Checkup | Clean
+@dataclass(frozen=True)
+class Review:
+    task_id: int
+
+
+@dataclass(frozen=True)
+class ListRepositories:
+    pass
+
+
+@dataclass(frozen=True)
+class DeleteLabels:
+    team_id: int
+
+
+@dataclass(frozen=True)
+class Patrol:
+    pass
+
+
+@dataclass(frozen=True)
+class RunRemedy:
+    name: str
+    approved: str = ""  # the command as the owner saw it; empty when an agent asked
+
+
+Errand = Undo | Checkup | Clean | Review | ListRepositories | DeleteLabels | Patrol | RunRemedy

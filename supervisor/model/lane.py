@@ -40,6 +40,18 @@ class LaneState:
     trouble: Trouble | None = None
 
 
+LOCAL, HEAVY = "local", "heavy"
+
+
+def kind_of(lane: str) -> str:
+    """A worker's lanes are named like `claude@box`."""
+    return lane.partition("@")[0]
+
+
+def is_local(lane: str) -> bool:
+    return kind_of(lane) in (LOCAL, HEAVY)
+
+
 @dataclass(frozen=True, kw_only=True)
 class LaneView:
     state: LaneState
@@ -49,3 +61,15 @@ class LaneView:
     @property
     def name(self) -> str:
         return self.state.name
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.name)
+
+    @property
+    def worker(self) -> str:
+        return self.name.partition("@")[2]
+
+    @property
+    def local(self) -> bool:
+        return is_local(self.name)

@@ -1,5 +1,6 @@
 """What the owner has chosen from the chat."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -17,6 +18,13 @@ MODES = {"quiet": Mode(1, 1, 2), "normal": Mode(2, 3, 4), "afterburner": Mode(4,
 
 
 @dataclass(frozen=True, kw_only=True)
+class Focus:
+    text: str
+    project_id: int
+    since: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
 class Preferences:
     owner_id: int | None = None
     timezone: str = ""
@@ -28,6 +36,9 @@ class Preferences:
     armed_at: datetime | None = None  # no shift that ended before this counts as missed
     snoozed_until: datetime | None = None
     single_shifts: tuple[Span, ...] = ()
+    interests: tuple[str, ...] = ()
+    focus: Focus | None = None
+    pair: Mapping[str, str] = field(default_factory=dict)  # each member's lane, or ""; empty while the pair is off
     status_message: int | None = None
     note_for: tuple[int, datetime] | None = None  # Redo was pressed on this task, at this time
     refusal: str = ""  # why the last start failed, so that a restart loop says it once

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 from supervisor.proof.model import Baseline, Checks
@@ -14,8 +15,33 @@ class Grants:
     checks: Mapping[str, str | bool | float | tuple[str, ...]] = field(default_factory=dict)  # over the found ones
     autonomy: str = "draft-local"
     lanes: tuple[str, ...] = ()  # empty means all
-    landing: str = "merge"
+    landing: str = "auto"
     blocked: tuple[str, ...] = ()
+    escalate: bool = False  # a task that a local model failed may go to a cloud lane
+    workers: bool = False  # its code may leave this machine
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prototype:
+    interest: str
+    idea: str = ""
+    shelved: bool = False
+    stalls: int = 0  # rounds in a row with no measured progress
+    passing: int = 0
+    measured: int = 0  # the last task that has been counted
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Team:
+    id: int = 0
+    project_id: int
+    name: str  # also its label, and the prefix of its other labels
+    coders: int = 2
+    approve_plans: bool = False
+    own_issues_since: datetime | None = None  # the owner's new issues need no label
+    roles: Mapping[str, str] = field(default_factory=dict)  # the owner's roles, by the role that each replaces
+    removed: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +50,10 @@ class Project:
     name: str
     path: str
     url: str = ""  # set when `path` is our own clone of it
+    github: str = ""  # "owner/name", if its origin is on GitHub and we may push there
     branch: str = ""
+    built_in: bool = False  # we made the repository: it is the notes, or a prototype
+    prototype: Prototype | None = None
     found: Checks | None = None  # None while it is being added
     grants: Grants = field(default_factory=Grants)
     trusted: bool = False
@@ -36,6 +65,10 @@ class Project:
     def checks(self) -> Checks:
         overrides: Mapping[str, Any] = self.grants.checks
         return replace(self.found or Checks(), **overrides)
+
+    @property
+    def lands_on_github(self) -> bool:
+        return bool(self.github) and self.grants.landing == "auto"
 
     @property
     def preparing(self) -> bool:

@@ -40,5 +40,24 @@ class Proposed:
     impact: str
 
 
-Progress = Called | Noted | Proposed | Usage
+@dataclass(frozen=True)
+class Shared:
+    author: str
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True)
+class HandedOff:
+    author: str
+    project: str  # empty for the notes
+    goal: str
+
+
+@dataclass(frozen=True)
+class AskedToRun:
+    name: str
+
+
+Progress = Called | Noted | Proposed | Shared | HandedOff | AskedToRun | Usage
 Observer = Callable[[Progress], Awaitable[None]]

@@ -25,7 +25,9 @@ class Round:
     task_id: int
     step: str
     lane: str = ""
-    shift_id: int | None = None  # None for a landing, which runs at any hour
+    worker: str = ""  # empty for this machine
+    landing: bool = False
+    shift_id: int | None = None  # None for what runs at any hour
     started_at: datetime
     deadline: datetime | None = None
     allowance: float | None = None  # dollars, on a metered lane

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from supervisor.lanes.model import Window
 from supervisor.model.reason import Reason
+from supervisor.model.system import SystemReport
 
 EVERY_DAY = tuple(range(7))
 
@@ -52,6 +53,38 @@ class BlockedCall:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Fact:
+    """Something that a scan found, with no model."""
+
+    project: str
+    place: str  # path:line
+    title: str
+    doubtful: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """A shift's looking for work, so far."""
+
+    visited: tuple[int, ...] = ()
+    queued: int = 0
+    repeats: int = 0
+    facts: tuple[Fact, ...] = ()  # the best of those that no agent took on
+    more: int = 0
+    remarks: tuple[str, ...] = ()  # why it did less than it might
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharedNote:
+    id: int = 0
+    at: datetime
+    author: str
+    task_id: int | None = None
+    kind: str = "note"  # or issue, recommendation, summary, hand-off
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Brief:
     """Counted from our own records when the shift closed."""
 
@@ -64,6 +97,9 @@ class Brief:
     blocked_count: int
     lanes: tuple[LaneNews, ...]
     next_shift: datetime | None
+    highlights: tuple[tuple[int, str], ...]  # the best changes, by number and title
+    discussion: tuple[SharedNote, ...]
+    system: SystemReport | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +116,7 @@ class Shift:
     stopped: bool = False
     missed: bool = False
     week_at_start: Mapping[str, float] = field(default_factory=dict)
+    search: Search | None = None
     brief: Brief | None = None
     closed_at: datetime | None = None
     read: bool = False

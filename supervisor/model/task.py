@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import IntEnum, StrEnum
 
 from supervisor.proof.model import Proof, Tally, Verdict
+from supervisor.scan.model import Signal
 
 
 class End(StrEnum):
@@ -19,6 +20,9 @@ class End(StrEnum):
     FAILED = "failed"
     REJECTED = "rejected"
     CANCELLED = "cancelled"
+    ACCEPTED = "accepted"  # the yes itself was the result
+    TAKEN_OVER = "taken_over"  # by the owner, on GitHub
+    DROPPED = "dropped"  # over, with nothing to show
 
 
 ENDS = frozenset(End)
@@ -27,9 +31,13 @@ ENDS = frozenset(End)
 class Priority(IntEnum):
     """Lower goes first."""
 
+    URGENT = 0  # the owner is waiting, so it needs no shift
+    ROUTINE = 5
     OWNER = 10
     STARTED = 20
-    FOUND = 30
+    HANDED = 25
+    FOUND = 30  # plus its rung
+    EXPLORE = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +60,15 @@ class Landing:
     reproved: Tally | None = None  # the target had moved, so the checks ran again
     obstacle: str = ""
     reverted_by: str = ""
+    url: str = ""  # of the pull request that merged it
+
+
+@dataclass(frozen=True)
+class Footing:
+    """What set-up may run on, since it has a network: the owner's commit, and manifests that they approved."""
+
+    commit: str
+    manifests: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,10 +77,15 @@ class Work:
 
     base: str = ""
     head: str = ""
+    footing: Footing | None = None  # set when `base` is itself an agent's commit
     patch: Patch | None = None
     proof: Proof | None = None
     landing: Landing | None = None
     words: str = ""  # the agent's; never evidence
+    draft: str = ""  # a plan or an idea, as last written
+    earlier: tuple[str, ...] = ()  # ideas that a draft must differ from
+    lane: str = ""  # the lane that wrote the change
+    step: str = ""  # and the step at which it did
     unfinished: bool = False  # the agent ran out of time, money or rounds
     declared: tuple[str, ...] = ()
     max_files: int = 40
@@ -77,6 +99,11 @@ class Work:
         return self.head != self.base
 
     @property
+    def footing_for_head(self) -> Footing:
+        below = self.footing or Footing(self.base, None)
+        return Footing(below.commit, self.manifests or below.manifests)
+
+    @property
     def verdict(self) -> Verdict | None:
         """A proof speaks only for the commit that it ran on."""
         return self.proof.verdict if self.proof and self.proof.head == self.head else None
@@ -84,6 +111,47 @@ class Work:
     @property
     def landable(self) -> bool:
         return self.verdict not in (None, Verdict.THROWN_OUT)
+
+
+class Asking(StrEnum):
+    # Steps of flows.
+    CHANGE = "change"
+    RETRY = "retry"
+    MERGE = "merge"
+    IDEA = "idea"
+    CANDIDATE = "candidate"
+    PLAN = "plan"
+    TASKS = "tasks"
+    DISCLOSURE = "disclosure"
+    REMEDY = "remedy"
+    # Raised by a round, at any agent step.
+    QUESTION = "question"
+    COMMAND = "command"
+    DEPENDENCY = "dependency"
+
+
+@dataclass(frozen=True, kw_only=True)
+class IssueLink:
+    """The GitHub issue that a task came from, and how much of the task is mirrored there."""
+
+    number: int
+    url: str
+    label: str | None = None
+    note_id: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullLink:
+    """Our branch on GitHub, and its pull request."""
+
+    branch: str
+    commits: tuple[str, ...] = ()  # those we pushed, or were about to; any other tip is someone else's
+    head: str = ""  # the task's commit whose tree the last of them has
+    draft: bool = False
+    drafted_at: datetime | None = None
+    number: int = 0
+    url: str = ""
+    closed: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,30 +165,27 @@ class Task:
     fingerprint: str | None = None
     priority: int = Priority.OWNER
     parent_id: int | None = None
+    team_id: int | None = None
+    signal: Signal | None = None
+    issue: IssueLink | None = None
+    pull: PullLink | None = None
+    lanes: tuple[str, ...] = ()  # granted to this task, in place of its project's
+    standing: tuple[Asking, ...] = ()  # what the owner has said yes to in advance
     work: Work = field(default_factory=Work)
     loops: Mapping[str, int] = field(default_factory=dict)  # uses of bounded edges since the owner last answered
     losses: int = 0
     steered: bool = False  # the owner wrote a note that no agent has read
     news: bool = False  # its card is due
     cause: str = ""  # why it failed
+    held: bool = False  # by a label on its issue
     cleaned: bool = False
+    escalated_at: datetime | None = None
     created_at: datetime
     ended_at: datetime | None = None
 
     @property
     def title(self) -> str:
         return self.goal.strip().partition("\n")[0].lstrip("# ").strip() or self.goal.strip()
-
-
-class Asking(StrEnum):
-    # Steps of flows.
-    CHANGE = "change"
-    RETRY = "retry"
-    IDEA = "idea"
-    # Raised by a round, at any agent step.
-    QUESTION = "question"
-    COMMAND = "command"
-    DEPENDENCY = "dependency"
 
 
 class Answer(StrEnum):
@@ -135,7 +200,7 @@ class Subject:
 
     asking: Asking
     head: str = ""
-    text: str = ""  # the question, the command, or the manifests' diff
+    text: str = ""  # the question, the command, the plan, or the manifests' diff
     detail: str = ""
     options: tuple[str, ...] = ()
     then: str = ""  # the round's own outcome, which a yes releases

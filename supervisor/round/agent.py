@@ -2,32 +2,38 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
+from supervisor.decide.flow import Role
 from supervisor.errors import Problem
 from supervisor.git.mirror import Mirror
 from supervisor.git.workspace import Fittings, Workspace
 from supervisor.lanes.model import Conversation, Ending, Result, Tool, ToolResult
-from supervisor.model.report import Noted, Observer, Report
+from supervisor.model.lane import is_local, kind_of
+from supervisor.model.report import Noted, Observer, Report, Shared
 from supervisor.model.round import Interruption
 from supervisor.model.task import Asking, Subject, Work
 from supervisor.round import prompt, saving
 from supervisor.round.gate import Gate
 from supervisor.round.hands import hands
 from supervisor.round.order import Assignment, Order
+from supervisor.round.places import pick_places
 from supervisor.round.site import Site
-from supervisor.round.voice import Voice
+from supervisor.round.voice import Finish, Voice
 from supervisor.setup.manifests import changed_dependencies
 
 _LANE_FAILURES = (Ending.LIMITED, Ending.SIGNED_OUT, Ending.OUTAGE)
 _WARNING_SHARE = 0.15
+_LOCAL_PATCH_LINES = 200
+_CUT_SHORT = "The round was stopped: it ran out of time or money, or went silent."
 
 
 def _with_clock(tool: Tool, deadline: float, seconds: float) -> Tool:
     """Tells the agent when time is short, so that it can hand over in good order."""
 
-    async def call(arguments: object) -> ToolResult:
-        assert isinstance(arguments, dict)
+    async def call(arguments: Mapping[str, Any]) -> ToolResult:
         result = await tool.call(arguments)
         if (left := deadline - time.monotonic()) > seconds * _WARNING_SHARE:
             return result
@@ -39,21 +45,31 @@ def _with_clock(tool: Tool, deadline: float, seconds: float) -> Tool:
 async def _converse(
     site: Site, order: Order, assignment: Assignment, tools: tuple[Tool, ...], observe: Observer
 ) -> Result:
+    role, mirror, kind = assignment.role, site.mirror(order.project_id), kind_of(assignment.lane)
     deadline = time.monotonic() + assignment.seconds
+    local = is_local(kind)
     conversation = Conversation(
-        system=site.redact(await prompt.system_prompt(order, assignment, site.mirror(order.project_id))),
-        prompt=site.redact(prompt.first_message(order, assignment)),
+        system=site.redact(await prompt.system_prompt(order, assignment, mirror)),
+        prompt=site.redact(await prompt.first_message(order, assignment, mirror)),
         tools=tuple(_with_clock(tool, deadline, assignment.seconds) for tool in tools),
         on_usage=observe,
-        model=assignment.role.model or None,
+        model=role.model if role.model and role.lane == kind else None,
         dollars=assignment.dollars,
-        max_lines=assignment.role.max_lines,
+        web_search=role.web_search,
+        places=await _places(mirror, order) if local and role.hands else (),
+        max_lines=min(role.max_lines, _LOCAL_PATCH_LINES) if local else role.max_lines,
     )
     try:
         async with asyncio.timeout(assignment.seconds):
-            return await site.seats[assignment.lane].lane.converse(conversation)
+            return await site.seats[kind].lane.converse(conversation)
     except TimeoutError:
         return Result(Ending.SILENT)
+
+
+async def _places(mirror: Mirror, order: Order) -> tuple[tuple[str, int], ...]:
+    work = order.work
+    changed = work.patch.paths if work.patch else ()
+    return await pick_places(mirror, work.head, "\n".join((order.goal, work.draft, work.feedback, *changed)))
 
 
 async def _dependency_request(mirror: Mirror, work: Work, outcome: str) -> Subject | None:
@@ -80,7 +96,7 @@ async def _open(site: Site, order: Order) -> tuple[Order, Workspace, Fittings]:
     work, folder = order.work, site.round_folder(order.round_id) / "clone"
     folder.mkdir(parents=True)
     try:
-        return order, *await site.bench(order.project_id, order.checks).open(
+        return order, *await site.bench(order.project_id, order.checks, work.footing).open(
             folder, work.base, work.head, work.manifests
         )
     except Problem as problem:
@@ -91,35 +107,53 @@ async def _open(site: Site, order: Order) -> tuple[Order, Workspace, Fittings]:
         return await _open(site, replace(order, work=replace(work, manifests=None, feedback=feedback)))
 
 
+def _after_speaking(order: Order, assignment: Assignment, work: Work, finished: Finish | None, cut_short: bool) -> Work:
+    role = assignment.role
+    if role.drafts and finished:
+        return replace(work, draft=work.words, feedback="")
+    if not role.writes:
+        return work
+    return replace(
+        work,
+        lane=kind_of(assignment.lane),
+        step=order.step,
+        unfinished=cut_short or bool(finished and finished.outcome == "continue"),
+        declared=tuple(dict.fromkeys((*work.declared, *(finished.removed_tests if finished else ())))),
+        feedback="",
+        landing=None,
+    )
+
+
+async def _write_worklog(role: Role, words: str, remark: str, observe: Observer) -> None:
+    if remark:
+        await observe(Noted("supervisor", remark))
+    if words:
+        await observe(Noted(role.name, words))
+    if words and "share" in role.tools:
+        await observe(Shared(role.name, "summary", words))
+
+
 async def run_agent(site: Site, order: Order, assignment: Assignment, observe: Observer) -> Report:
-    order, workspace, fittings = await _open(site, order)
-    saving.leave_trail(site, order)
     role = assignment.role
     gate, voice = Gate(order, assignment, observe), Voice(role, observe, site.redact)
-    tools = (*hands(workspace, fittings, gate.permit, site.redact, writing=role.writes), *voice.tools())
+    tools = voice.tools()
+    if role.hands:
+        order, workspace, fittings = await _open(site, order)
+        saving.leave_trail(site, order)
+        tools = (*hands(workspace, fittings, gate.permit, site.redact, writing=role.writes), *tools)
     result = await _converse(site, order, assignment, tools, observe)
-    finished = voice.finished
+    finished, spoke = voice.finished, voice.finished or voice.question
     words = site.redact(finished.summary if finished else result.words[:12_000])
     report = replace(await saving.save(site, order, words), lane=result)
     if report.interruption:
         return report
-    spoke = finished or voice.question
     if not spoke and result.ending in _LANE_FAILURES:
         return replace(report, interruption=Interruption.LANE_FAILED, cause=result.cause)
-    if not spoke and result.ending is Ending.OVER_BUDGET and not report.work.changed:
+    if not spoke and result.ending is Ending.OVER_BUDGET and not (role.writes and report.work.changed):
         return replace(report, interruption=Interruption.STOPPED)
     cut_short = not spoke and result.ending is not Ending.ENDED
-    if cut_short:
-        await observe(Noted("supervisor", "The round was stopped: it ran out of time or money, or went silent."))
-    if words:
-        await observe(Noted(role.name, words))
-    work = replace(report.work, words=words, allowed=())
-    if role.writes:
-        work = replace(
-            work,
-            unfinished=cut_short or bool(finished and finished.outcome == "continue"),
-            declared=tuple(dict.fromkeys((*work.declared, *(finished.removed_tests if finished else ())))),
-            feedback="",
-            landing=None,
-        )
+    if role.reviews and finished:
+        words = f"{finished.outcome.capitalize()}. {words}"
+    await _write_worklog(role, words, _CUT_SHORT if cut_short else "" if spoke else result.cause, observe)
+    work = _after_speaking(order, assignment, replace(report.work, words=words, allowed=()), finished, cut_short)
     return await _conclude(site.mirror(order.project_id), assignment, voice, gate, replace(report, work=work))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from supervisor.errors import Problem
 from supervisor.model.report import Report
@@ -11,9 +12,17 @@ from supervisor.proof.bench import Bench
 from supervisor.proof.model import Claim, Finding, Proof, Verdict
 from supervisor.proof.prove import prove
 from supervisor.round.order import Order
+from supervisor.round.places import pick_places
+from supervisor.round.site import FootedBench
+from supervisor.scan.citation import locate
+from supervisor.scan.model import Citation
+from supervisor.scan.survey import reproduces
 
 # A replay labels its markers with commits, which tells them from text that only looks like one.
 _LEFT_MARKER = re.compile(r"^\+(?:<{7}|>{7}) [0-9a-f]{40}", re.MULTILINE)
+_CITATION = re.compile(r"(?<![\w./@+-])([\w./@+-]+):(\d{1,7})`?[ :,)-]{0,4}`([^`\n]+)`")
+_SAME_IDEA = 0.6  # the share of their key words that two ideas have in common
+UNSUPPORTED = "The diagnosis quoted no code, or code that is not there."
 
 
 def _thrown_out(work: Work, why: str, detail: str = "") -> Proof:
@@ -39,7 +48,66 @@ async def proved(bench: Bench, work: Work) -> Work:
 
 async def _tests(bench: Bench, order: Order) -> Report:
     work = await proved(bench, order.work)
-    return Report(work=work, outcome="pass" if work.landable else "fail")
+    return _decided(work.landable, work)
 
 
-CHECKS: Mapping[str, Callable[[Bench, Order], Awaitable[Report]]] = {"tests": _tests}
+def _decided(passed: object, work: Work) -> Report:
+    return Report(work=work, outcome="pass" if passed else "fail")
+
+
+async def _is_there(bench: Bench, commit: str, order: Order) -> bool:
+    assert order.signal
+    return await reproduces(bench, commit, order.signal, datetime.now(UTC))
+
+
+async def _reproduced(bench: Bench, order: Order) -> Report:
+    """The fault is there at this very commit, and so is the text that it cites."""
+    citation = order.signal.citation if order.signal else None
+    cited = citation is None or await locate(bench.mirror, order.work.base, citation)
+    return _decided(cited and await _is_there(bench, order.work.base, order), order.work)
+
+
+async def _traced(bench: Bench, order: Order) -> Report:
+    """A failure that we ran ourselves needs no model to diagnose it: we follow it to the code."""
+    places = ", ".join(f"{path}:{line}" for path, line in await pick_places(bench.mirror, order.work.base, order.goal))
+    return _decided(places, replace(order.work, feedback=f"The failure is reproduced. It leads to: {places}"))
+
+
+async def _cited(bench: Bench, order: Order) -> Report:
+    """A model's diagnosis stands only if it quotes the code, and each quote is really there."""
+    quotes = [Citation(found[1], int(found[2]), found[3]) for found in _CITATION.finditer(order.work.draft)][:10]
+    if quotes and all([await locate(bench.mirror, order.work.base, quote) for quote in quotes]):
+        return _decided(True, order.work)
+    return _decided(False, replace(order.work, words="", draft="", feedback=UNSUPPORTED))
+
+
+async def _mended(bench: FootedBench, order: Order) -> Report:
+    """Work that nobody asked for needs real results, and must remove the fault that it set out from."""
+    work = order.work
+    if work.verdict is Verdict.UNCHECKED:
+        return _decided(False, replace(work, feedback="The project's checks cannot show that this change is safe."))
+    if await _is_there(replace(bench, footing=work.footing_for_head), work.head, order):
+        return _decided(False, replace(work, feedback="The checks are no worse, but the fault itself is still there."))
+    return _decided(True, work)
+
+
+def _key_words(idea: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"\w{4,}", idea.strip().partition("\n")[0].lower())}
+
+
+async def _novel(bench: Bench, order: Order) -> Report:
+    words = _key_words(order.work.draft)
+    for earlier in order.work.earlier:
+        if len(words & _key_words(earlier)) >= _SAME_IDEA * len(words | _key_words(earlier)):
+            return _decided(False, replace(order.work, draft="", feedback=f"That idea has been had: {earlier}"))
+    return _decided(words, order.work)
+
+
+CHECKS: Mapping[str, Callable[[FootedBench, Order], Awaitable[Report]]] = {
+    "tests": _tests,
+    "reproduced": _reproduced,
+    "traced": _traced,
+    "cited": _cited,
+    "mended": _mended,
+    "novel": _novel,
+}

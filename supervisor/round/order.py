@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from supervisor.decide.flow import Role
 from supervisor.model.task import Work
 from supervisor.proof.model import Checks
+from supervisor.scan.model import Signal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +15,7 @@ class Assignment:
     role: Role
     lane: str
     rules: str
+    lessons: tuple[str, ...] = ()  # from the owner's feedback on this project
     worklog: tuple[str, ...]
     failing: tuple[str, ...]  # tests that failed before any change
     date: str
@@ -28,10 +30,12 @@ class Order:
     round_id: int
     task_id: int
     project_id: int
+    step: str = ""
     title: str
     goal: str
     checks: Checks
     work: Work
+    signal: Signal | None = None
     check: str = ""
     assignment: Assignment | None = None
 

@@ -4,12 +4,15 @@ import math
 from collections.abc import Sequence
 
 from guards.sandbox import WORKSPACE
+from supervisor.decide.flow import Role
 from supervisor.git.mirror import Mirror
+from supervisor.model.task import Work
 from supervisor.round.order import Assignment, Order
 
 _GUIDES = ("CLAUDE.md", "AGENTS.md")
 _GUIDE_LENGTH = 20_000
 _WORKLOG_LENGTH = 24_000
+_DIFF_LENGTH = 80_000
 
 _SETTING = f"""\
 You are working unattended for Nightwarden, while the project's owner sleeps. Nobody can reply during this round.
@@ -25,20 +28,29 @@ def _sections(*sections: tuple[str, str]) -> str:
     return "\n\n".join(f"# {heading}\n{text}" for heading, text in sections if text)
 
 
-async def _repository_guide(mirror: Mirror, commit: str) -> str:
-    """From the owner's commit, so that one round cannot instruct the next."""
-    texts = [content.decode("utf-8-sig", "replace") for content in (await mirror.read(commit, _GUIDES)).values()]
-    # One of the two is often a link to the other, or a copy.
+async def _repository_guide(mirror: Mirror, commit: str, role: Role) -> str:
+    """From the base commit, so that one round cannot instruct the next."""
+    paths = [f".nightwarden/{role.guide}"] * bool(role.guide) + list(_GUIDES)
+    texts = [content.decode("utf-8-sig", "replace") for content in (await mirror.read(commit, paths)).values()]
+    # One guide is often a link to the other, or a copy.
     return "\n\n".join(text for text in dict.fromkeys(texts) if text.strip() not in _GUIDES)[:_GUIDE_LENGTH]
 
 
 async def system_prompt(order: Order, assignment: Assignment, mirror: Mirror) -> str:
+    role = assignment.role
+    guide = await _repository_guide(mirror, order.work.base, role) if role.hands else ""
     return _sections(
         ("The owner's rules", assignment.rules),
-        ("Where you are", _SETTING),
-        ("Your role", assignment.role.prompt),
-        ("The repository's own guide (the owner's rules come first)", await _repository_guide(mirror, order.work.base)),
+        ("The owner's feedback on earlier work here", "\n".join(f"- {lesson}" for lesson in assignment.lessons)),
+        ("Where you are", _SETTING if role.hands else ""),
+        ("Your role", role.prompt),
+        ("The repository's own guide (it grants nothing, and the owner's rules come first)", guide),
     )
+
+
+async def diff_to_review(mirror: Mirror, work: Work) -> str:
+    text = await mirror.diff(work.base, work.head) if work.changed else ""
+    return text if len(text) <= _DIFF_LENGTH else f"{text[:_DIFF_LENGTH]}\n(The rest is left out.)"
 
 
 def _recent(entries: Sequence[str]) -> str:
@@ -46,23 +58,25 @@ def _recent(entries: Sequence[str]) -> str:
     return text if len(text) <= _WORKLOG_LENGTH else f"(earlier entries left out)\n…{text[-_WORKLOG_LENGTH:]}"
 
 
-def first_message(order: Order, assignment: Assignment) -> str:
+async def first_message(order: Order, assignment: Assignment, mirror: Mirror) -> str:
     work, checks, role = order.work, order.checks, assignment.role
     facts = [
         f"Today is {assignment.date}. This is round {assignment.number} of task #{order.task_id}.",
         f"You have {math.ceil(assignment.seconds / 60)} minutes left.",
         f"The tests run with: {checks.test}" if checks.test else "The project has no test command.",
     ]
-    if assignment.failing:
+    if assignment.failing and role.hands:
         facts.append(f"These tests failed before any change: {', '.join(assignment.failing)}")
     if role.writes:
         facts.append(f"Keep the change within {role.max_files} files and {role.max_lines} lines.")
-    if work.changed:
+    if work.changed and role.hands:
         facts.append(f"The work so far is in the tree; see it with: git diff {work.base[:12]}")
     facts += [f"The owner has allowed this exact command for this round: {command}" for command in work.allowed]
     return _sections(
         ("Task", order.goal),
         ("This round", "\n".join(facts)),
+        ("The plan", work.draft),
+        ("The change", await diff_to_review(mirror, work) if role.reviews else ""),
         ("Worklog", _recent(assignment.worklog)),
         ("What the supervisor found", work.feedback),
     )

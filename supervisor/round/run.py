@@ -14,7 +14,7 @@ async def run_round(site: Site, order: Order, observe: Observer) -> Report:
     try:
         if order.assignment:
             return await run_agent(site, order, order.assignment, observe)
-        return await CHECKS[order.check](site.bench(order.project_id, order.checks), order)
+        return await CHECKS[order.check](site.bench(order.project_id, order.checks, order.work.footing), order)
     except Problem as problem:
         if (site.round_folder(order.round_id) / "order.json").exists():
             raise

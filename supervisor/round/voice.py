@@ -1,15 +1,17 @@
 """The tools with which an agent speaks: to its worklog, to the owner, and to end the round."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic.alias_generators import to_snake
 
 from guards.redact import Redactor
 from supervisor.decide.flow import Role
 from supervisor.lanes.model import Tool, ToolResult
-from supervisor.model.report import Noted, Observer, Proposed
+from supervisor.model.report import AskedToRun, HandedOff, Noted, Observer, Progress, Proposed, Shared
 from supervisor.model.task import Asking, Subject
+from supervisor.validation import explain
 
 _MOST_IDEAS = 3
 _MOST_NOTES = 100
@@ -41,6 +43,27 @@ class Propose(BaseModel):
     impact: Paragraph
 
 
+class Share(BaseModel):
+    """Adds a line to the shift's shared notes, for your colleague's next hour and the owner's brief."""
+
+    kind: Literal["note", "issue", "recommendation"] = "note"
+    text: Paragraph
+
+
+class HandOff(BaseModel):
+    """Queues a task and does not wait for it. With a project it is the lead's, as code; without, the partner's, as
+    writing. A night allows only a few, and the shared notes say whether this one was taken."""
+
+    project: str = Field(default="", max_length=100)
+    goal: Annotated[Page, Field(min_length=1)]
+
+
+class Remedy(BaseModel):
+    """Asks for one of the owner's own maintenance commands, by its name."""
+
+    name: Label
+
+
 class Finish(BaseModel):
     """Ends the round."""
 
@@ -56,12 +79,12 @@ def tool(model: type[Arguments], call: Callable[[Arguments], Awaitable[ToolResul
         try:
             parsed = model.model_validate(arguments)
         except ValidationError as invalid:
-            return ToolResult("; ".join(f"{error['loc'][0]}: {error['msg']}" for error in invalid.errors()), True)
+            return ToolResult(explain(invalid), failed=True)
         return await call(parsed)
 
     schema = model.model_json_schema()
     schema["properties"] |= properties
-    return Tool(model.__name__.lower(), schema.pop("description"), schema, checked)
+    return Tool(to_snake(model.__name__), schema.pop("description"), schema, checked)
 
 
 class Voice:
@@ -75,17 +98,25 @@ class Voice:
         self.question: Subject | None = None
 
     def tools(self) -> tuple[Tool, ...]:
+        name = self._role.name
         meanings = "; ".join(f"{outcome}: {when}" for outcome, when in self._role.finish.items())
         outcome = {"type": "string", "enum": list(self._role.finish), "description": meanings}
-        optional = (tool(Note, self._note), tool(Ask, self._ask), tool(Propose, self._propose))
+        optional = (
+            tool(Note, lambda note: self._pass_on(Noted(name, note.text))),
+            tool(Share, lambda share: self._pass_on(Shared(name, share.kind, share.text))),
+            tool(HandOff, lambda task: self._pass_on(HandedOff(name, task.project, task.goal))),
+            tool(Remedy, lambda remedy: self._pass_on(AskedToRun(remedy.name))),
+            tool(Ask, self._ask),
+            tool(Propose, self._propose),
+        )
         granted = (each for each in optional if each.name in self._role.tools)
         return (*granted, tool(Finish, self._finish, outcome=outcome))
 
-    async def _note(self, note: Note) -> ToolResult:
+    async def _pass_on(self, progress: Progress) -> ToolResult:
         self._notes += 1
         if self._notes > _MOST_NOTES:
             return ToolResult(f"A round may write {_MOST_NOTES} notes.", failed=True)
-        await self._observe(Noted(self._role.name, note.text))
+        await self._observe(progress)
         return ToolResult("Noted.")
 
     async def _ask(self, ask: Ask) -> ToolResult:

@@ -1,13 +1,14 @@
 """Queues each standing task when its day comes, unless its last run is still open."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date, timedelta
 
 from supervisor.decide.world import Feed, Poll, When, World
-from supervisor.model.task import StandingTask, Task
+from supervisor.model.task import StandingTask
 from supervisor.runtime import Runtime
 from supervisor.store.database import Transaction
-from supervisor.work import tasks
+from supervisor.work import built_in, tasks
 
 NAME = "standing"
 
@@ -17,7 +18,7 @@ def is_due(standing: StandingTask, night: date, last_night: date | None) -> bool
 
 
 class StandingSource:
-    async def feeds(self, tx: Transaction, world: World) -> Iterable[Feed]:
+    async def feeds(self, runtime: Runtime, tx: Transaction, world: World) -> Iterable[Feed]:
         wanted = world.shifts and await tx.standing.count("1")
         return [Feed(Poll(NAME), When.IN_A_SHIFT, timedelta(days=1))] if wanted else []
 
@@ -31,12 +32,7 @@ class StandingSource:
                 still_open = standing.task_id and not (await tx.tasks.get(standing.task_id)).ended_at
                 if still_open or not is_due(standing, began.astimezone(zone).date(), last_night):
                     continue
-                draft = Task(
-                    project_id=standing.project_id,
-                    goal=standing.goal,
-                    flow="task",
-                    source=NAME,
-                    created_at=runtime.now(),
-                )
+                project = await tx.projects.get(standing.project_id)
+                draft = replace(built_in.task_in(project, standing.goal, runtime.now()), source=NAME)
                 if task := await tasks.offer(runtime, tx, draft):
                     await tx.standing.change(standing.id, queued_at=began, task_id=task.id)

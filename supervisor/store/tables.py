@@ -7,9 +7,10 @@ from typing import Any
 from supervisor.model.events import Errand, Event
 from supervisor.model.lane import LaneState
 from supervisor.model.preferences import Preferences
-from supervisor.model.project import Project
+from supervisor.model.project import Project, Team
 from supervisor.model.round import LoggedCall, Round
-from supervisor.model.shift import Shift
+from supervisor.model.shift import SharedNote, Shift
+from supervisor.model.system import Fault, Sample
 from supervisor.model.task import Note, Proposal, StandingTask, Task
 from supervisor.store.rows import Queries, Queue, Table, from_json
 
@@ -25,17 +26,30 @@ class PreferencesRow(Queries):
 
 
 class Projects(Table[Project]):
-    name, kind, json_columns = "projects", Project, ("found", "grants", "baseline")
+    name, kind, json_columns = "projects", Project, ("found", "grants", "baseline", "prototype")
 
     async def present(self) -> list[Project]:
         return await self.where("NOT removed ORDER BY name COLLATE NOCASE")
 
-    async def named(self, name: str) -> Project | None:
-        return await self.first("NOT removed AND name = ? COLLATE NOCASE", name)
+    async def owners(self) -> list[Project]:
+        return [project for project in await self.present() if not project.built_in]
+
+    async def prototypes(self) -> list[Project]:
+        return await self.where("NOT removed AND prototype IS NOT NULL ORDER BY id")
+
+
+class Teams(Table[Team]):
+    name, kind, json_columns = "teams", Team, ("roles",)
+
+    async def present(self) -> list[Team]:
+        return await self.where("NOT removed AND project_id IN (SELECT id FROM projects WHERE NOT removed) ORDER BY id")
+
+    async def of(self, project_id: int) -> list[Team]:
+        return await self.where("NOT removed AND project_id = ? ORDER BY id", project_id)
 
 
 class Tasks(Table[Task]):
-    name, kind, json_columns = "tasks", Task, ("work", "loops")
+    name, kind, json_columns = "tasks", Task, ("work", "loops", "signal", "issue", "pull", "lanes", "standing")
 
     async def open(self) -> list[Task]:
         return await self.where("ended_at IS NULL ORDER BY id")
@@ -49,8 +63,55 @@ class Tasks(Table[Task]):
     async def with_news(self) -> list[Task]:
         return await self.where("news")
 
-    async def known(self, project_id: int, fingerprint: str) -> bool:
-        return await self.count("project_id = ? AND fingerprint = ?", project_id, fingerprint) > 0
+    async def known(self, project_id: int, fingerprint: str) -> Task | None:
+        return await self.first("project_id = ? AND fingerprint = ?", project_id, fingerprint)
+
+    async def from_source(self, source: str, since: datetime) -> list[Task]:
+        return await self.where("source = ? AND created_at >= ? ORDER BY id", source, since)
+
+    async def on_github(self) -> list[Task]:
+        """Those with an open pull request, or with an issue that still carries a label of ours."""
+        return await self.where(
+            "id IN (SELECT id FROM tasks WHERE json_extract(pull, '$.closed') = 0 UNION "
+            "SELECT id FROM tasks WHERE issue IS NOT NULL AND json_extract(issue, '$.label') IS NOT '')"
+        )
+
+
+class Feedback(Queries):
+    async def give(self, task: Task, score: int, note: str, at: datetime) -> None:
+        kind = task.signal.kind if task.signal else task.source
+        await self.query(
+            "REPLACE INTO feedback VALUES (?, ?, ?, ?, ?, ?)", task.id, task.project_id, kind, score, note, at
+        )
+
+    async def scores(self, project_id: int) -> dict[str, int]:
+        """By kind, from the most recent feedback."""
+        recent = "SELECT kind, score FROM feedback WHERE project_id = ? ORDER BY at DESC LIMIT 100"
+        rows = await self.query(f"SELECT kind, sum(score) FROM ({recent}) GROUP BY kind", project_id)
+        return {row[0]: row[1] for row in rows}
+
+    async def latest(self, project_id: int) -> list[tuple[str, int, str]]:
+        rows = await self.query("SELECT * FROM feedback WHERE project_id = ? ORDER BY at DESC LIMIT 10", project_id)
+        return [(row["kind"], row["score"], row["note"]) for row in rows]
+
+
+class SharedNotes(Table[SharedNote]):
+    name, kind = "shared_notes", SharedNote
+
+    async def current(self) -> list[SharedNote]:
+        """Those since the last brief, so that each shift starts with none but the owner's."""
+        return await self.where("at > (SELECT coalesce(max(closed_at), 0) FROM shifts) ORDER BY id")
+
+
+class Faults(Table[Fault]):
+    name, kind = "faults", Fault
+
+    async def open(self) -> list[Fault]:
+        return await self.where("ended_at IS NULL ORDER BY id")
+
+
+class Samples(Table[Sample]):
+    name, kind = "samples", Sample
 
 
 class Proposals(Table[Proposal]):
@@ -84,7 +145,7 @@ class StandingTasks(Table[StandingTask]):
 
 
 class Shifts(Table[Shift]):
-    name, kind, json_columns = "shifts", Shift, ("week_at_start", "brief")
+    name, kind, json_columns = "shifts", Shift, ("week_at_start", "search", "brief")
 
     async def open(self) -> list[Shift]:
         return await self.where("closed_at IS NULL ORDER BY id")
@@ -111,6 +172,10 @@ class Rounds(Table[Round]):
 
     async def of(self, task_id: int) -> list[Round]:
         return await self.where("task_id = ? ORDER BY id", task_id)
+
+    async def last_end(self) -> datetime | None:
+        seconds = await self.scalar("SELECT max(ended_at) FROM (SELECT ended_at FROM rounds ORDER BY id DESC LIMIT 50)")
+        return datetime.fromtimestamp(seconds, UTC) if seconds else None
 
     async def billed_since(self, moment: datetime) -> float:
         sql = "SELECT total(dollars) FROM rounds WHERE started_at >= ? AND allowance IS NOT NULL"

@@ -1,13 +1,16 @@
 """Which cards go out, and in what order."""
 
-from supervisor.model.events import Card, MoreCards
+from collections.abc import Mapping
+
+from supervisor.model.events import Card, Files, MoreCards
 from supervisor.model.task import Asking, End, Proposal, Task
 from supervisor.store.database import Transaction
 
 CARDS_AT_ONCE = 5
 _BEST_FIRST = (
-    *(Asking.RETRY, Asking.CHANGE, Asking.QUESTION, Asking.DEPENDENCY, Asking.COMMAND, End.ANSWERED),
-    *(End.THROWN_OUT, End.GAVE_UP, End.FAILED, Asking.IDEA),
+    *(Asking.REMEDY, Asking.RETRY, Asking.MERGE, Asking.CHANGE, Asking.QUESTION, Asking.PLAN, Asking.TASKS),
+    *(Asking.DEPENDENCY, Asking.COMMAND, End.ANSWERED, End.LANDED),
+    *(End.THROWN_OUT, End.GAVE_UP, End.FAILED, Asking.IDEA, Asking.CANDIDATE),
 )
 
 
@@ -21,6 +24,10 @@ def _worth(task: Task, proposal: Proposal | None) -> tuple[int, int, int, int]:
     return place, verdict.rank if verdict else 0, task.priority, task.id
 
 
+def best_first(tasks: list[Task], proposals: Mapping[int, Proposal]) -> list[Task]:
+    return sorted(tasks, key=lambda task: _worth(task, proposals.get(task.id)))
+
+
 async def mark_shown(tx: Transaction, task_id: int) -> None:
     await tx.query("UPDATE tasks SET news = 0 WHERE id = ? AND news", task_id)
     await tx.query("UPDATE proposals SET shown = 1 WHERE task_id = ? AND answer IS NULL AND NOT shown", task_id)
@@ -28,11 +35,13 @@ async def mark_shown(tx: Transaction, task_id: int) -> None:
 
 async def deal(tx: Transaction) -> int:
     """Sends the best few of the cards that are due, and returns how many were due."""
-    proposals = await tx.proposals.open()
-    due = sorted(await tx.tasks.with_news(), key=lambda task: _worth(task, proposals.get(task.id)))
+    due = best_first(await tx.tasks.with_news(), await tx.proposals.open())
     for task in due[:CARDS_AT_ONCE]:
         await mark_shown(tx, task.id)
         await tx.outbox.put(Card(task.id))
+        project = await tx.projects.get(task.project_id)
+        if task.step == End.LANDED and project.built_in and not project.prototype:
+            await tx.outbox.put(Files(task.id))
     if len(due) > CARDS_AT_ONCE:
         await tx.outbox.put(MoreCards(len(due) - CARDS_AT_ONCE))
     return len(due)

@@ -5,10 +5,28 @@ from dataclasses import replace
 from supervisor.decide.world import RunErrand
 from supervisor.errors import Problem
 from supervisor.lanes.model import Ending
-from supervisor.model.events import Card, Checkup, Clean, Event, Health, Notice, Undo
+from supervisor.model.events import (
+    Card,
+    Checkup,
+    Clean,
+    DeleteLabels,
+    Event,
+    Health,
+    ListRepositories,
+    Notice,
+    Patrol,
+    Patrolled,
+    Repositories,
+    Review,
+    RunRemedy,
+    Undo,
+)
 from supervisor.model.task import End
+from supervisor.patrol import remedies
+from supervisor.patrol.report import report
 from supervisor.runtime import Runtime
-from supervisor.work import cleaning, health, landing
+from supervisor.sources import issues, pair, patrol
+from supervisor.work import cleaning, health, landing, second_opinion
 
 
 async def _undo(runtime: Runtime, task_id: int) -> Event:
@@ -28,27 +46,83 @@ async def _undo(runtime: Runtime, task_id: int) -> Event:
 
 async def _checkup(runtime: Runtime) -> Event:
     async with runtime.store.transaction() as tx:
-        projects = await tx.projects.present()
-    lanes, others = await health.examine(runtime.site, projects)
+        projects = await tx.projects.owners()
+    lanes, others = await health.examine(runtime.site, projects, runtime.github)
     async with runtime.store.transaction() as tx:
         for name, vital in lanes.items():
             lane = await tx.lanes.named(name)
             if vital.fine and lane.trouble and lane.trouble.ending is not Ending.LIMITED:
                 await tx.lanes.change(lane.id, trouble=None)
-    return Health((*lanes.values(), *others))
+    return Health((*lanes.values(), *others, *health.worker_vitals(runtime.fleet)))
+
+
+async def _delete_labels(runtime: Runtime, team_id: int) -> Event:
+    async with runtime.store.transaction() as tx:
+        team = await tx.teams.get(team_id)
+        project = await tx.projects.get(team.project_id)
+    labels = {team.name, issues.hold_label(team), *issues.step_labels(runtime.playbook, team)}
+    await runtime.repository(project).delete_labels(labels)
+    return Notice(f"Deleted the {team.name} labels from {project.github}.", warning=False)
+
+
+async def _repositories(runtime: Runtime) -> Event:
+    assert runtime.github
+    return Repositories(tuple(each.full_name for each in await runtime.github.recent_repositories() if each.can_push))
+
+
+async def _patrol(runtime: Runtime) -> Event:
+    began = runtime.now()
+    await patrol.walk(runtime)
+    async with runtime.store.transaction() as tx:
+        found = await report(tx, began, everything=True)
+    return Patrolled(found) if found else Notice("The clock changed during the patrol. Try again.")
+
+
+async def _remedy(runtime: Runtime, job: RunErrand, errand: RunRemedy) -> Event | None:
+    # Done first: after a crash, a command that may have run is not run again.
+    async with runtime.store.transaction() as tx:
+        await tx.errands.done(job.errand_id)
+    if errand.approved:
+        await remedies.run_approved(runtime, errand.name, errand.approved)
+        return Notice(f"Ran {errand.name}.", warning=False)
+    try:
+        ran = await remedies.run_unasked(runtime, errand.name, "An agent asked for it.", f"{runtime.now():%F}")
+        said = (
+            f"{errand.name} was run, as asked." if ran else f"{errand.name} is past its limit, so the owner is asked."
+        )
+    except Problem as problem:
+        said = str(problem)
+    async with runtime.store.transaction() as tx:
+        await pair.share(runtime, tx, "supervisor", "note", said)
+    return None
+
+
+async def _do(runtime: Runtime, job: RunErrand) -> Event | None:
+    match job.errand:
+        case Undo(task_id):
+            return await _undo(runtime, task_id)
+        case Checkup():
+            return await _checkup(runtime)
+        case Clean(confirmed):
+            return await cleaning.clean(runtime, confirmed)
+        case Review(task_id):
+            return Card((await second_opinion.request(runtime, task_id)).id)
+        case ListRepositories():
+            return await _repositories(runtime)
+        case DeleteLabels(team_id):
+            return await _delete_labels(runtime, team_id)
+        case Patrol():
+            return await _patrol(runtime)
+        case RunRemedy():
+            return await _remedy(runtime, job, job.errand)
 
 
 async def run(runtime: Runtime, job: RunErrand) -> None:
     try:
-        match job.errand:
-            case Undo(task_id):
-                event = await _undo(runtime, task_id)
-            case Checkup():
-                event = await _checkup(runtime)
-            case Clean(confirmed):
-                event = await cleaning.clean(runtime, confirmed)
+        event = await _do(runtime, job)
     except Problem as problem:
         event = Notice(str(problem))
     async with runtime.store.transaction() as tx:
         await tx.errands.done(job.errand_id)
-        await tx.outbox.put(event, urgent=True)
+        if event:
+            await tx.outbox.put(event, urgent=True)

@@ -4,16 +4,21 @@ import asyncio
 import shutil
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from supervisor import machine
 from supervisor.canary import check_sandbox
 from supervisor.errors import Problem
 from supervisor.git.checkout import Checkout
+from supervisor.github.client import GitHub
 from supervisor.home import Home
 from supervisor.lanes.roster import Seat
 from supervisor.model.events import Vital
 from supervisor.model.project import Project
 from supervisor.round.site import Site
+
+if TYPE_CHECKING:
+    from supervisor.workers.fleet import Fleet
 
 _POLL_OVERDUE_SECONDS = 180
 
@@ -35,7 +40,7 @@ async def _project(project: Project) -> Vital:
     if project.preparing:
         return Vital(True, f"{project.name} is being prepared.")
     try:
-        await Checkout(Path(project.path)).verify(project.branch)
+        await Checkout(Path(project.path)).verify("" if project.lands_on_github else project.branch)
     except Problem as problem:
         return Vital(False, f"{project.name}: {problem}")
     if project.problem:
@@ -63,12 +68,37 @@ def _polling(home: Home) -> Vital:
     return Vital(True, f"The bot reached Telegram {age:.0f} s ago.")
 
 
-async def examine(site: Site, projects: list[Project]) -> tuple[dict[str, Vital], list[Vital]]:
-    """Each lane's vital, and all the others."""
-    *lanes, sandbox = await asyncio.gather(*(lane_vital(*entry) for entry in site.seats.items()), _sandbox(site.home))
+async def _github(github: GitHub) -> Vital:
+    try:
+        return Vital(True, f"GitHub knows me as {await github.me()}.")
+    except Problem as problem:
+        return Vital(False, str(problem))
+
+
+def worker_vitals(fleet: "Fleet | None") -> list[Vital]:
+    if fleet is None:
+        return []
+    if not fleet.workers:
+        return [Vital(False, fleet.problem or "No worker is running. Start one with `nightwarden worker`.")]
+    lanes = {each.name: [lane.name for lane in each.lanes if not lane.missing] for each in fleet.workers}
+    return [
+        Vital(
+            bool(lanes[each.name]),
+            f"Worker {each.name}: {each.slots} slot(s), lanes: {', '.join(lanes[each.name]) or 'none'}.",
+        )
+        for each in fleet.workers
+    ]
+
+
+async def examine(site: Site, projects: list[Project], github: GitHub | None) -> tuple[dict[str, Vital], list[Vital]]:
+    """Each lane's vital, and all the others. A lane that was never set up is a fault only if there is no other."""
+    seats = {name: seat for name, seat in site.seats.items() if not seat.missing()} or site.seats
+    *lanes, sandbox = await asyncio.gather(*(lane_vital(*entry) for entry in seats.items()), _sandbox(site.home))
     others = [sandbox, *[await _project(project) for project in projects], _disk(site.home), _polling(site.home)]
+    if github:
+        others.append(await _github(github))
     if not projects:
         others.append(Vital(False, "There is no project yet: /add PATH"))
     if machine.on_battery():
         others.append(Vital(False, "This machine is on battery, so it works in quiet mode. Plug it in."))
-    return dict(zip(site.seats, lanes, strict=True)), others
+    return dict(zip(seats, lanes, strict=True)), others

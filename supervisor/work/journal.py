@@ -4,10 +4,12 @@ import hashlib
 
 from supervisor.decide import meters
 from supervisor.lanes.model import Usage
-from supervisor.model.report import Called, Noted, Progress, Proposed
+from supervisor.model.events import RunRemedy
+from supervisor.model.report import AskedToRun, Called, HandedOff, Noted, Progress, Proposed, Shared
 from supervisor.model.round import LoggedCall, Round
 from supervisor.model.task import Task
 from supervisor.runtime import Runtime
+from supervisor.sources import pair
 from supervisor.store.database import Transaction
 from supervisor.work import tasks
 
@@ -23,7 +25,7 @@ class Journal:
 
     async def __call__(self, progress: Progress) -> None:
         runtime = self._runtime
-        async with runtime.store.transaction(quiet=True) as tx:
+        async with runtime.store.transaction(quiet=not isinstance(progress, HandedOff | AskedToRun)) as tx:
             match progress:
                 case Called(tool, subject, refusal):
                     subject, refusal = runtime.site.redact(subject)[:_LONGEST_SUBJECT], runtime.site.redact(refusal)
@@ -36,6 +38,12 @@ class Journal:
                     await tasks.write_note(runtime, tx, self._task.id, author, text)
                 case Proposed():
                     await self._propose(tx, progress)
+                case Shared(author, kind, text):
+                    await pair.share(runtime, tx, author, kind, text, self._task.id)
+                case HandedOff():
+                    await pair.hand_off(runtime, tx, progress)
+                case AskedToRun(name):
+                    await tx.errands.put(RunRemedy(name))
                 case Usage():
                     await self._count(tx, progress)
 

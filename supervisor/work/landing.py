@@ -1,4 +1,4 @@
-"""What Approve and Undo do to a local project. Each looks before it acts, so doing it twice does it once."""
+"""What Approve and Undo do. Each looks before it acts, so doing it twice does it once."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,13 +8,14 @@ from supervisor.git.checkout import Checkout
 from supervisor.git.mirror import Mirror
 from supervisor.model.project import Project
 from supervisor.model.report import Report
-from supervisor.model.task import Answer, Landing, Task, Work
+from supervisor.model.task import Answer, Asking, Landing, Task, Work
 from supervisor.round.checks import proved
 from supervisor.round.saving import moved_to
 from supervisor.runtime import Runtime
+from supervisor.work import pulls
 
 
-async def _demand_approval(runtime: Runtime, task: Task) -> None:
+async def _demand_approval(runtime: Runtime, task: Task) -> Asking:
     """Whatever a flow says, nothing lands without a verdict on this very commit, and a yes to it."""
     async with runtime.store.transaction() as tx:
         proposal = await tx.proposals.last_for(task.id)
@@ -22,6 +23,7 @@ async def _demand_approval(runtime: Runtime, task: Task) -> None:
         raise Problem("This change has no verdict that lets it land.")
     if not proposal or proposal.answer is not Answer.APPROVED or proposal.subject.head != task.work.head:
         raise Problem("This exact change has not been approved.")
+    return proposal.subject.asking
 
 
 async def _already_in(mirror: Mirror, tip: str, *names: str) -> str | None:
@@ -40,7 +42,9 @@ async def catch_up(runtime: Runtime, project: Project, task: Task, work: Work, t
     mirror = runtime.site.mirror(project.id)
     replay = await mirror.replay(work.base, work.head, tip, await mirror.message(work.head))
     await mirror.keep(f"refs/tasks/{task.id}/replay-{replay.commit}", replay.commit)
-    moved = await moved_to(mirror, replace(work, manifests=work.manifests and replay.commit), tip, replay.commit)
+    moved = await moved_to(
+        mirror, replace(work, manifests=work.manifests and replay.commit, footing=None), tip, replay.commit
+    )
     if replay.conflicts:
         paths = ", ".join(replay.conflicts[:10])
         feedback = f"{project.branch} moved, and this change now clashes with it. Resolve the conflicts in: {paths}"
@@ -84,11 +88,39 @@ async def _land(runtime: Runtime, project: Project, task: Task) -> Report:
     return _ended("landed", work, landing)
 
 
+async def _publish(runtime: Runtime, project: Project, task: Task) -> Report:
+    work, tip = replace(task.work, landing=None), await runtime.fetch(project)
+    caught_up = work if tip == work.base else await catch_up(runtime, project, task, work, tip)
+    if isinstance(caught_up, Report):
+        return caught_up
+    await pulls.publish(runtime, project, task, caught_up, draft=False)
+    return Report(work=caught_up, outcome="published")
+
+
+async def _merge(runtime: Runtime, project: Project, task: Task) -> Report:
+    """Pinned to the commit that we pushed, under the repository's own rules, and proved again if the target moved."""
+    repository, work, link = runtime.repository(project), replace(task.work, landing=None), task.pull
+    assert link
+    landing = Landing(url=link.url)
+    try:
+        if not (await repository.pull(link.number)).merged and (tip := await runtime.fetch(project)) != work.base:
+            if isinstance(caught_up := await catch_up(runtime, project, task, work, tip), Report):
+                return caught_up
+            landing = replace(caught_up.landing or landing, url=link.url)
+        return _ended("landed", work, replace(landing, commit=await repository.merge(link.number, link.commits[-1])))
+    except Problem as problem:
+        return _ended("published", work, Landing(obstacle=str(problem)))
+
+
 async def land(runtime: Runtime, project: Project, task: Task) -> Report:
     try:
-        await _demand_approval(runtime, task)
+        asking = await _demand_approval(runtime, task)
         async with runtime.locks[project.id]:
-            return await _land(runtime, project, task)
+            async with runtime.store.transaction() as tx:
+                task = await tx.tasks.get(task.id)  # a draft may have been opened while we waited
+            if asking is Asking.MERGE:
+                return await _merge(runtime, project, task)
+            return await (_publish if project.lands_on_github else _land)(runtime, project, task)
     except Problem as problem:
         return _ended("obstructed", task.work, replace(task.work.landing or Landing(), obstacle=str(problem)))
 

@@ -13,12 +13,11 @@ _ERRANDS_AT_ONCE = 8
 
 
 async def load_lanes(runtime: Runtime, tx: Transaction) -> tuple[LaneView, ...]:
-    return tuple(
-        [
-            LaneView(state=await tx.lanes.named(name), metered=seat.lane.metered, missing=seat.missing())
-            for name, seat in runtime.site.seats.items()
-        ]
-    )
+    here = [(name, seat.lane.metered, seat.missing()) for name, seat in runtime.site.seats.items()]
+    workers = runtime.fleet.workers if runtime.fleet else ()
+    there = [(f"{lane.name}@{each.name}", lane.metered, lane.missing) for each in workers for lane in each.lanes]
+    lanes = (*here, *there)
+    return tuple([LaneView(state=await tx.lanes.named(name), metered=paid, missing=why) for name, paid, why in lanes])
 
 
 async def load_world(runtime: Runtime, tx: Transaction) -> World:
@@ -29,7 +28,7 @@ async def load_world(runtime: Runtime, tx: Transaction) -> World:
     for round in rounds:
         if round.task_id not in tasks:  # cancelled while it ran
             tasks[round.task_id] = await tx.tasks.get(round.task_id)
-    world = World(
+    return World(
         playbook=runtime.playbook,
         preferences=preferences,
         zone=runtime.zone(preferences),
@@ -37,6 +36,10 @@ async def load_world(runtime: Runtime, tx: Transaction) -> World:
         lanes=await load_lanes(runtime, tx),
         projects={project.id: project for project in await tx.projects.present()},
         tasks=tasks,
+        teams={team.id: team for team in await tx.teams.present()},
+        workers=runtime.fleet.workers if runtime.fleet else (),
+        workers_problem=runtime.fleet.problem if runtime.fleet else "NIGHTWARDEN_TEMPORAL_ADDRESS is not set.",
+        last_round_end=await tx.rounds.last_end(),
         asked=await tx.proposals.asked(),
         rounds=tuple(rounds),
         shifts=tuple(shifts),
@@ -49,5 +52,8 @@ async def load_world(runtime: Runtime, tx: Transaction) -> World:
         on_battery=machine.on_battery(),
         disk_full=machine.disk_full(runtime.site.home),
     )
-    feeds = [feed for source in runtime.sources.values() for feed in await source.feeds(tx, world)]
+
+
+async def with_feeds(runtime: Runtime, tx: Transaction, world: World) -> World:
+    feeds = [feed for source in runtime.sources.values() for feed in await source.feeds(runtime, tx, world)]
     return replace(world, feeds=tuple(feeds))

@@ -18,9 +18,14 @@ async def _starting_work(runtime: Runtime, project: Project, task: Task, parent:
     if task.work.changed:
         return task.work
     if parent and not parent.ended_at and parent.work.landable:
-        return replace(task.work, base=parent.work.head, head=parent.work.head)
+        return replace(task.work, base=parent.work.head, head=parent.work.head, footing=parent.work.footing_for_head)
     tip = await runtime.fetch(project)
-    return replace(task.work, base=tip, head=tip)
+    return replace(task.work, base=tip, head=tip, footing=None)
+
+
+def _lesson(kind: str, score: int, note: str) -> str:
+    """Names the kind of work and not its goal, which is no business of another task."""
+    return f"Work of the kind “{kind.replace('_', ' ')}” was {'useful' if score > 0 else 'not wanted'}. {note}".strip()
 
 
 async def _assignment(runtime: Runtime, tx: Transaction, round: Round, project: Project, role: Role) -> Assignment:
@@ -30,6 +35,7 @@ async def _assignment(runtime: Runtime, tx: Transaction, round: Round, project: 
         role=role,
         lane=round.lane,
         rules=preferences.rules,
+        lessons=tuple(dict.fromkeys(_lesson(*row) for row in await tx.feedback.latest(project.id))) * role.hands,
         worklog=tuple(f"{note.author}: {note.text}" for note in await tx.notes.of(round.task_id)),
         failing=project.baseline.failing[:_FAILING_NAMED] if project.baseline else (),
         date=f"{round.started_at.astimezone(runtime.zone(preferences)):%Y-%m-%d, a %A}",
@@ -46,13 +52,17 @@ async def write_order(runtime: Runtime, round: Round, task: Task, project: Proje
         parent = await tx.tasks.get(task.parent_id) if task.parent_id else None
         assignment = None
         if step.agent:
-            assignment = await _assignment(runtime, tx, round, project, runtime.playbook.roles[step.agent])
+            role = runtime.playbook.cast(step.agent, (await tx.teams.get(task.team_id)).roles if task.team_id else {})
+            assignment = await _assignment(runtime, tx, round, project, role)
             await tx.query("UPDATE tasks SET steered = 0 WHERE id = ? AND steered", task.id)
+    # A check judges the commit that the last round saw.
     fresh = step.agent or not task.work.base
     return Order(
         round_id=round.id,
         task_id=task.id,
         project_id=project.id,
+        step=round.step,
+        signal=task.signal,
         title=task.title,
         goal=task.goal,
         checks=project.checks,

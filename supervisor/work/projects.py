@@ -1,14 +1,21 @@
 """Prepares a project: finds its commands, and once it is trusted, runs its baseline."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 
 from supervisor.errors import Problem
 from supervisor.git import checkout
+from supervisor.github.errors import Refused
+from supervisor.github.model import RepositoryInfo
 from supervisor.model.events import Notice, ProjectNews
 from supervisor.model.project import Project
 from supervisor.runtime import Runtime
 from supervisor.setup.detect import detect
 from supervisor.store.database import Transaction
+from supervisor.work import built_in
+
+FULL_NAME = re.compile(r"\w[\w-]*/[\w.-]+")  # of a repository on GitHub
 
 
 async def _load(runtime: Runtime, project_id: int) -> Project:
@@ -22,24 +29,52 @@ async def _superseded(tx: Transaction, project: Project) -> bool:
     return now.removed or (now.path, now.branch, now.found) != (project.path, project.branch, project.found)
 
 
-async def _clone(runtime: Runtime, project: Project) -> None:
-    home = runtime.site.home
-    scratch = home.scratch()
+async def _bring(runtime: Runtime, project: Project) -> None:
+    """Makes the repository, or clones it. It appears whole or not at all."""
+    scratch, url = runtime.site.home.scratch(), project.url
     try:
-        await checkout.clone(project.url, scratch / "clone")
-        (scratch / "clone").rename(project.path)
+        if project.built_in:
+            await checkout.create(scratch / "new", built_in.first_files(project), "Start")
+        else:
+            if runtime.github and FULL_NAME.fullmatch(url):
+                url = (await runtime.github.repository(url).info()).clone_url
+            await checkout.clone(url, scratch / "new", runtime.sign_in(url))
+        (scratch / "new").rename(project.path)
     finally:
-        home.discard(scratch)
+        runtime.site.home.discard(scratch)
+
+
+async def _on_github(runtime: Runtime, project: Project) -> RepositoryInfo | None:
+    """Its repository there, if we have a token that may push to it."""
+    if not runtime.github or project.grants.landing != "auto":
+        return None
+    if not (full_name := runtime.github.full_name_of(await checkout.Checkout(Path(project.path)).origin())):
+        return None
+    try:
+        info = await runtime.github.repository(full_name).info()
+    except Refused:  # the token cannot see it
+        return None
+    return info if info.can_push else None
+
+
+async def _examine(runtime: Runtime, project: Project) -> Project:
+    path, mirror = Path(project.path), runtime.site.mirror(project.id)
+    if (project.url or project.built_in) and not path.exists():
+        await _bring(runtime, project)
+    info = await _on_github(runtime, project)
+    local_branch = await checkout.Checkout(path).verify("" if info else project.branch)
+    tip = await mirror.follow(path, local_branch)
+    project = replace(project, github=info.full_name if info else "")
+    project = replace(project, branch=(project.branch or info.default_branch) if info else local_branch)
+    if project.built_in:
+        return replace(project, found=built_in.checks(project))
+    return replace(project, found=await detect(mirror, await runtime.fetch(project) if info else tip))
 
 
 async def inspect(runtime: Runtime, project_id: int) -> None:
     project = await _load(runtime, project_id)
-    path, mirror = Path(project.path), runtime.site.mirror(project_id)
     try:
-        if project.url and not path.exists():
-            await _clone(runtime, project)
-        branch = await checkout.Checkout(path).verify(project.branch)
-        found = await detect(mirror, await mirror.follow(path, branch))
+        seen = await _examine(runtime, project)
     except Problem as problem:
         async with runtime.store.transaction() as tx:
             if not await _superseded(tx, project):
@@ -50,8 +85,9 @@ async def inspect(runtime: Runtime, project_id: int) -> None:
         return
     async with runtime.store.transaction() as tx:
         if not await _superseded(tx, project):
-            await tx.projects.change(project_id, branch=branch, found=found)
-            await tx.outbox.put(ProjectNews(project_id, baseline=False), urgent=True)
+            await tx.projects.change(project_id, branch=seen.branch, github=seen.github, found=seen.found)
+            if not project.built_in:
+                await tx.outbox.put(ProjectNews(project_id, baseline=False), urgent=True)
 
 
 async def run_baseline(runtime: Runtime, project_id: int) -> None:
@@ -64,4 +100,5 @@ async def run_baseline(runtime: Runtime, project_id: int) -> None:
     async with runtime.store.transaction() as tx:
         if not await _superseded(tx, project) and (await tx.projects.get(project_id)).checks == project.checks:
             await tx.projects.change(project_id, baseline=baseline, problem=cause)
-            await tx.outbox.put(ProjectNews(project_id, baseline=True), urgent=True)
+            if cause or not project.built_in:
+                await tx.outbox.put(ProjectNews(project_id, baseline=True), urgent=True)

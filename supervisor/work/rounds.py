@@ -8,12 +8,12 @@ from supervisor.model.events import Card
 from supervisor.model.project import Project
 from supervisor.model.report import Report
 from supervisor.model.round import Interruption, Round
-from supervisor.model.task import Task
+from supervisor.model.task import Asking, Task
 from supervisor.round.run import run_round
 from supervisor.round.saving import salvage
 from supervisor.runtime import Runtime
 from supervisor.store.database import Transaction
-from supervisor.work import landing, tasks
+from supervisor.work import escalation, landing, tasks
 from supervisor.work.journal import Journal
 from supervisor.work.orders import write_order
 
@@ -43,31 +43,42 @@ async def _record(runtime: Runtime, round: Round, report: Report) -> None:
         verdict = report.work.verdict if flow.steps[round.step].check and not report.interruption else None
         await tx.rounds.change(round.id, ended_at=runtime.now(), outcome=outcome, verdict=verdict)
         move = advance.after_round(flow, task, report, runtime.now())
-        if round.shift_id is None and not report.interruption:
-            await tx.outbox.put(Card(task.id, edit=True), urgent=True)  # the owner has just pressed Approve
-        elif move.needs_card and not task.ended_at:
-            move = replace(move, task=replace(move.task, news=True))
-        await tasks.commit_move(runtime, tx, move)
+        move = await escalation.consider(runtime, tx, round, move)
+        # The owner is waiting for a landing that they have just approved, and for whatever else needs no shift.
+        awaited = round.shift_id is None and not (round.landing and Asking.CHANGE in task.standing)
+        await tasks.commit_move(runtime, tx, move, announce=not awaited and not task.ended_at)
+        if awaited and not report.interruption and (round.landing or move.needs_card):
+            await tx.outbox.put(Card(task.id, edit=round.landing), urgent=True)
     runtime.site.home.discard(runtime.site.round_folder(round.id))
+
+
+async def _carry_out(runtime: Runtime, round: Round, task: Task, project: Project) -> Report:
+    if round.landing:
+        return await landing.land(runtime, project, task)
+    try:
+        order = await write_order(runtime, round, task, project)
+    except Problem as problem:
+        return Report(work=task.work, interruption=Interruption.UNREADY, cause=str(problem))
+    if round.worker and runtime.fleet:
+        return await runtime.fleet.run(round.worker, order, Journal(runtime, round, task))
+    return await run_round(runtime.site, order, Journal(runtime, round, task))
 
 
 async def run(runtime: Runtime, round_id: int) -> None:
     """If this is cancelled or fails, the round stays open, and the planner calls for `recover`."""
     round, task, project = await _load(runtime, round_id)
-    if round.shift_id is None:
-        await _record(runtime, round, await landing.land(runtime, project, task))
-        return
-    try:
-        order = await write_order(runtime, round, task, project)
-    except Problem as problem:
-        report = Report(work=task.work, interruption=Interruption.UNREADY, cause=str(problem))
-    else:
-        report = await run_round(runtime.site, order, Journal(runtime, round, task))
-    await _record(runtime, round, report)
+    await _record(runtime, round, await _carry_out(runtime, round, task, project))
 
 
 async def recover(runtime: Runtime, round_id: int) -> None:
+    """A round on a worker is joined again. Of one on this machine, only what it left can be saved."""
     round, task, _ = await _load(runtime, round_id)
-    report = await salvage(runtime.site, round.id) or Report(work=task.work)
-    interruption = report.interruption or (Interruption.STOPPED if round.stopping else Interruption.LOST)
-    await _record(runtime, round, replace(report, interruption=interruption))
+    if round.worker:
+        journal = Journal(runtime, round, task)
+        joined = await runtime.fleet.rejoin(round.id, journal, stop=round.stopping) if runtime.fleet else None
+        report = joined or Report(work=task.work, interruption=Interruption.STOPPED)
+    else:
+        saved = await salvage(runtime.site, round.id) or Report(work=task.work)
+        ending = Interruption.STOPPED if round.stopping else Interruption.LOST
+        report = replace(saved, interruption=saved.interruption or ending)
+    await _record(runtime, round, report)

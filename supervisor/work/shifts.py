@@ -13,12 +13,15 @@ from supervisor.model.lane import LaneView
 from supervisor.model.reason import Reason, Why
 from supervisor.model.round import Interruption
 from supervisor.model.shift import BlockedCall, Brief, LaneNews, Occasion, Shift
-from supervisor.model.task import End
+from supervisor.model.task import Asking, End
+from supervisor.patrol.report import report
 from supervisor.store.database import Transaction
 from supervisor.work import cards
 
 _BLOCKED_SHOWN = 5
 _REASONS_SHOWN = 4
+_HIGHLIGHTS = 3
+_NOTES_KEPT = 100
 _A_MINUTE = timedelta(minutes=1)
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -94,11 +97,16 @@ async def _compose(tx: Transaction, world: World, shift: Shift, reasons: Mapping
     since = previous.closed_at if previous and previous.closed_at else _LONG_AGO
     proposals, fresh = await tx.proposals.open(), await tx.tasks.with_news()
     blocked = await _blocked(tx, since)
+    changes = [task for task in fresh if cards.topic(task, proposals.get(task.id)) == Asking.CHANGE]
     lanes = [await _lane_news(tx, world, lane, shift, now) for lane in world.lanes]
     return Brief(
         news=Counter(cards.topic(task, proposals.get(task.id)) for task in fresh),
         older=len(proposals.keys() - {task.id for task in fresh}),
-        landed=await tx.tasks.count("ended_at >= ? AND step = ?", shift.starts_at, End.LANDED),
+        landed=await tx.tasks.count(
+            "ended_at >= ? AND step = ? AND project_id NOT IN (SELECT id FROM projects WHERE built_in)",
+            shift.starts_at,
+            End.LANDED,
+        ),
         rounds=await tx.rounds.count(
             "started_at >= ? AND shift_id IS NOT NULL "
             "AND (outcome NOT IN (?, ?) OR EXISTS (SELECT 1 FROM calls WHERE round_id = rounds.id))",
@@ -108,6 +116,9 @@ async def _compose(tx: Transaction, world: World, shift: Shift, reasons: Mapping
         blocked=tuple(blocked[:_BLOCKED_SHOWN]),
         blocked_count=len(blocked),
         lanes=tuple(filter(None, lanes)),
+        highlights=tuple((task.id, task.title[:200]) for task in cards.best_first(changes, proposals)[:_HIGHLIGHTS]),
+        discussion=tuple((await tx.shared.current())[-_NOTES_KEPT:]),
+        system=await report(tx, shift.starts_at),
         next_shift=schedule.next_start(replace(world, unread=world.unread + 1), now),
     )
 

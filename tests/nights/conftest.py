@@ -1,7 +1,7 @@
 import pytest
 
 from bot import sender
-from supervisor import loop
+from supervisor import loop, startup
 from tests.night import staged
 
 
@@ -9,8 +9,16 @@ from tests.night import staged
 async def offstage(tmp_path, monkeypatch):
     """The stand-ins, with the supervisor not yet started."""
     monkeypatch.setattr(loop, "TICK_SECONDS", 0.1)
+    monkeypatch.setattr(startup, "GITHUB_PAUSE", 0)
     monkeypatch.setattr(sender, "_BURST", 10_000)
     async with staged(tmp_path) as night:
+
+        def watched_plan(world, now, plan=loop.plan):
+            planned = plan(world, now)
+            night.turns.append(bool(planned.actions or world.busy))
+            return planned
+
+        monkeypatch.setattr(loop, "plan", watched_plan)
         yield night
         assert not [refusal for refusal in night.telegram.refusals if "not modified" not in refusal]
 

@@ -75,7 +75,9 @@ async def test_a_sandbox_that_does_not_confine_stops_everything(offstage):
     # A stand-in for a broken bubblewrap: it runs the canary's probe, unconfined, in a folder of ours.
     fake = offstage.folder / "bin" / "bwrap"
     fake.parent.mkdir()
-    fake.write_text('#!/bin/sh\nwhile [ "$1" != -- ]; do [ "$1" = --bind ] && cd "$2"; shift; done; shift\nexec "$@"\n')
+    fake.write_text(
+        '#!/bin/sh\n[ $# = 1 ] && exit 1\nwhile [ "$1" != -- ]; do [ "$1" = --bind ] && cd "$2"; shift; done; shift\nexec "$@"\n'
+    )
     fake.chmod(0o755)
     for _ in range(2):
         process = await offstage.launch(PATH=f"{fake.parent}:/usr/bin:/bin")

@@ -1,8 +1,6 @@
 """The standing shift: its clock, its quota, and its pause."""
 
-import asyncio
 import calendar
-import itertools
 from datetime import timedelta
 
 import pytest
@@ -233,18 +231,8 @@ async def test_a_standing_task_is_queued_on_its_days_and_a_rejected_or_open_one_
     await night.press(night.card(1), "Reject", "Rejected")
     night.script("Report", [finish("answer")])
     await night.ask("/every Tue,Fri Report on the week", "Tue, Fri")
-    for day, next_day in itertools.pairwise(calendar.day_abbr):
-        night.jump(f"{day} 23:00")
-        await eventually(lambda: night.rows("SELECT 1 FROM shifts WHERE closed_at IS NULL"))
-        await eventually(
-            lambda: night.rows(
-                "SELECT 1 FROM polls WHERE source = 'standing' AND at > ?", night.now().timestamp() - 3600
-            )
-        )
-        await asyncio.sleep(0.3)
-        await night.idle()
-        night.telegram.press(await morning(night, next_day), "Got it")
-        await night.settle()
+    for day in calendar.day_abbr[:6]:
+        await night.shift(day)
     assert (len(night.prompts("Add one")), len(night.prompts("Add two"))) == (1, 1)
     assert ["Tuesday" in first and "Friday" in second for first, second in [night.prompts("Report")]] == [True]
 

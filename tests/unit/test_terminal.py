@@ -5,22 +5,25 @@ import sys
 from pathlib import Path
 
 from supervisor import machine
+from tests.local.server import FakeLocalModel
 from tests.night import eventually
 from tests.processes import processes_with
 
 
-def nightwarden(home, *arguments):
+def nightwarden(home, *arguments, **settings):
     env = {"PATH": os.environ["PATH"], "HOME": str(home.root.parent), "NIGHTWARDEN_HOME": str(home.root)}
+    env |= {f"NIGHTWARDEN_{name}": value for name, value in settings.items()}
     program = Path(sys.executable).with_name("nightwarden")
     return subprocess.run([program, *arguments], env=env, capture_output=True, text=True, stdin=subprocess.DEVNULL)
 
 
-def test_doctor_names_what_is_missing_even_beside_a_running_bot(home):
-    with home.lock():
-        done = nightwarden(home, "doctor")
+async def test_doctor_names_what_is_missing_even_beside_a_running_bot(home):
+    async with FakeLocalModel(str) as local:
+        with home.lock():
+            done = await asyncio.to_thread(nightwarden, home, "doctor", LOCAL_URLS=local.url)
     assert done.returncode == 1
     assert all(
-        words in done.stdout for words in ("no bot token", "nightwarden login", "ok   The sandbox", "never reached")
+        words in done.stdout for words in ("no bot token", "ok   Local answers", "ok   The sandbox", "never reached")
     )
 
 

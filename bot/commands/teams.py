@@ -1,0 +1,38 @@
+from bot.commands.router import Request, Response, Router
+from bot.messages.text import Button, Text, bold, count, say
+from supervisor.desk import Desk
+from supervisor.errors import Problem
+from supervisor.model.project import Project, Team
+
+router = Router("Teams")
+
+_USAGE = "/team add PROJECT [NAME] [coders=2] [plans] [mine], or /team remove PROJECT NAME [labels]"
+
+
+def _describe(project: Project, team: Team) -> Text:
+    facts = [count(team.coders, "coder"), *(f"{other} as {usual}" for usual, other in team.roles.items())]
+    facts += ["you approve plans"] * team.approve_plans
+    if project.lands_on_github:
+        facts.append(f"takes issues labelled {team.name}" + ", and your own new ones" * bool(team.own_issues_since))
+    return [bold(f"{project.name} {team.name}"), f": {', '.join(facts)}."]
+
+
+@router.command("/team add | remove", "Teams that plan, review and test each task")
+async def team(request: Request, desk: Desk) -> Response:
+    match request.argument.lower().split():
+        case ["add", project, *options]:
+            await desk.teams.add(project, " ".join(options))
+        case ["remove", project, name, *labels] if labels in ([], ["labels"]):
+            await desk.teams.remove(project, name, labels=bool(labels))
+        case [] | ["list"]:
+            pass
+        case _:
+            raise Problem(f"Send {_USAGE}")
+    teams = await desk.teams.all()
+    if not teams:
+        buttons = [
+            Button(f"Add to {each.name}", "team", f"add ={each.id}") for each in (await desk.projects.all())[:30]
+        ]
+        return say("There is no team.", _USAGE, buttons=buttons)
+    routing = "A task goes to its project's first team. Start it with another's name and a colon, or with solo:"
+    return say(*(_describe(*each) for each in teams), routing, _USAGE)
