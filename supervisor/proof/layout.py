@@ -29,7 +29,7 @@ _CONFIGURATION = re.compile(
     r"|^(src/)?(_?pytest|unittest|doctest|pluggy)(\.py$|/)|(^|/)(node_modules|\.cargo)/"
     r"|(^|/)(\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc|(site|user)customize\.py|[^/]*\.pth"
     r"|(jest|vitest|vite|playwright|cypress|babel|karma|ava)[.\w-]*\.(config|conf|setup|workspace)\.[\w.]+"
-    r"|\.(mocharc|babelrc|taprc|c8rc|nycrc|borp)[\w.]*|nextest\.toml)$"
+    r"|\.(mocharc|babelrc|taprc|c8rc|nycrc|borp)[\w.]*|nextest\.toml|run[_-]?tests?\.(sh|py|[cm]?js))$"
 )
 _LINT_CONFIGURATION = re.compile(
     r"(^|/)(\.?ruff\.toml|\.?mypy\.ini|\.flake8|\.?pylintrc|pyrightconfig\.json|\.eslint\w+[.\w]*|eslint\.config\.\w+"
@@ -50,6 +50,7 @@ _SECTIONS = {
     ),
 }
 _TASK_FILES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile", ".justfile")}
+_TEST_TARGET = re.compile(rb"(?m)^[\w-]*(?:test|check)[\w -]*:.*(?:\n[ \t].*)*")
 _SCRIPT = re.compile(r"(^|/)[^./]+$|\.(sh|bash|mk|bats)$|(^|/)(run|manage|scripts?/|tools?/|bin/test)[^/]*\.\w+$")
 
 
@@ -129,11 +130,14 @@ class Layout:
         """Whether this edit changes how the checks are run."""
         if path in self.scripts or (self.linted and _LINT_CONFIGURATION.search(path)):
             return True
-        if (name := posixpath.basename(path)) in _SECTIONS:
+        name = posixpath.basename(path)
+        if any(name in files for files in _TASK_FILES.values()):  # the owner and their CI may run it, if we do not
+            return _TEST_TARGET.findall(old) != _TEST_TARGET.findall(new)
+        if name in _SECTIONS:
             return self._settings(name, old) != self._settings(name, new)
         return bool(_CONFIGURATION.search(path)) and not ("node_modules/" in path and _TEST_DATA.search(path))
 
     def _settings(self, name: str, content: bytes) -> Mapping[str, object]:
         for_tests, for_linters = _SECTIONS[name]
         settings = parts(name, content, f"{for_tests} {for_linters if self.linted else ''}".split())
-        return settings | (used_scripts(self.commands, content) if name == "package.json" else {})
+        return settings | (used_scripts(f"test {self.commands}", content) if name == "package.json" else {})

@@ -56,6 +56,8 @@ def _python_group(nodes: Sequence[ast.AST | None], is_open: bool) -> Group:
 
 
 def _python_node(node: ast.AST) -> Node:
+    if isinstance(node, ast.Expr):
+        return _python_node(node.value)
     if isinstance(node, ast.List | ast.Tuple | ast.Set):
         return Node("[ ]", (_python_group(node.elts, True),))
     if isinstance(node, ast.Dict):
@@ -160,6 +162,8 @@ def _without_skips(old: Group, new: Group) -> Group:
 
 
 def _grew(old: Node, new: Node) -> bool:
+    if new.head.endswith(" =") and new.groups and new.groups[0].nodes == (old,):
+        return True  # a call whose result is now kept, to assert on it
     if old.head != new.head or len(old.groups) != len(new.groups):
         return False
     if old == new or _ASSERTION.match(old.head):

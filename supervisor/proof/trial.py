@@ -1,11 +1,17 @@
 """What was seen of one suite under a change, and what follows from it. Nothing here runs anything."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from supervisor.proof.record import Record
 from supervisor.proof.results import Count, Run, Test
+
+_NO_SUCH_NAME = re.compile(
+    r"ImportError|ModuleNotFoundError|AttributeError: (module|type object|'(?!NoneType))"
+    r"|TypeError: .* is not a (function|constructor)"
+)
 
 
 @dataclass(frozen=True)
@@ -153,6 +159,13 @@ class Trial:
     def _drifted(self, test: Test) -> bool:
         absent = all(run.count(test) == Count() for run in (self.run, *self.old_tests[:1]))
         return absent and not self.before.failed(test) and not self.has_fewer(test.file)
+
+    def went_with_its_subject(self, test: Test) -> bool:
+        """Whether a green test fails on the new code only because what it tested has been removed."""
+        if not self.old_tests or self.before.failed(test):
+            return False
+        run = self.old_tests[0]
+        return bool(_NO_SUCH_NAME.match(run.detail(test)) if test in run.counts else run.count(test).failed)
 
     def was_failing(self, test: Test) -> bool:
         """Whether a lost test would fail on the new code, as far as that is known."""

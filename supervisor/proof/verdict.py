@@ -107,6 +107,7 @@ def _losses(trial: Trial, edits: Edits, claim: Claim) -> Iterator[_Reason]:
         fate = _fate(test, trial, edits)
         # A green test may give way to one that shows the new behaviour.
         superseded = fate != "skipped" and test.file in shown and not trial.before.failed(test)
+        superseded |= fate in ("deleted", "left out") and trial.went_with_its_subject(test)
         explained = fate in ("changed", "moved or renamed") or superseded or _is_declared(test, claim.declared)
         kinds.setdefault((trial.was_failing(test) and not explained, fate), []).append(test)
     for (hides_a_failure, fate), tests in kinds.items():
@@ -186,7 +187,11 @@ def _reasons(seen: Observations, claim: Claim) -> Iterator[_Reason]:
 def judge(seen: Observations, claim: Claim) -> Proof:
     reasons = list(_reasons(seen, claim))
     if not any(reason.verdict for reason in reasons):
-        if seen.edits.tests_only:
+        if not any(count.passed for trial in seen.trials for count in trial.run.counts.values()):
+            reasons.append(
+                _Reason(Verdict.UNCHECKED, Finding("No test passes, before or after, so nothing was checked."))
+            )
+        elif seen.edits.tests_only:
             reasons.append(
                 _Reason(Verdict.HELD, Finding("It adds only tests, and they caught no fault that the old ones miss."))
             )

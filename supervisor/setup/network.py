@@ -71,11 +71,16 @@ async def _rules(folder: Path, owner: indexes.Indexes, hosts: tuple[str, ...]) -
     return egress.Rules(hosts, origins, owner.logins, owner.proxies, owner.no_proxy, trust, identity)
 
 
-def _fittings(shared: Path, owner: indexes.Indexes) -> Fittings:
+def _may_show(path: Path, home: Home) -> bool:
+    """A folder of packages that also holds a home folder would bring its secrets along."""
+    return os.path.exists(path) and not any(own.is_relative_to(path.resolve()) for own in (Path.home(), home.root))
+
+
+def _fittings(home: Home, shared: Path, owner: indexes.Indexes) -> Fittings:
     python = interpreters.own()
     mounts = (
         *python.mounts,
-        *(Mount(path, str(path)) for path in owner.folders if os.path.exists(path)),
+        *(Mount(path, str(path)) for path in owner.folders if _may_show(path, home)),
         Mount(shared, _INSIDE),
         Mount(Path(forwarder.__file__), f"{_INSIDE}.py"),
     )
@@ -95,6 +100,6 @@ async def opened(home: Home, hosts: tuple[str, ...]) -> AsyncIterator[Network]:
         (folder / "shared").mkdir()
         proxy = egress.Proxy(await _rules(folder, owner, hosts))
         async with proxy.listening(folder / "shared/socket"):
-            yield Network(_fittings(folder / "shared", owner), proxy)
+            yield Network(_fittings(home, folder / "shared", owner), proxy)
     finally:
         home.discard(folder)

@@ -44,7 +44,11 @@ RUNNERS = {
         EXPECT + REQUIRE,
     ),
     "vitest": (
-        {"scripts": {"test": "vitest"}, "devDependencies": {"vitest": "3"}, "packageManager": "pnpm@10.18.0"},
+        {
+            "scripts": {"test": "vitest --environment happy-dom"},
+            "devDependencies": {"vitest": "4", "happy-dom": "20"},
+            "packageManager": "pnpm@10.18.0",
+        },
         f'import {{ describe, expect, it }} from "vitest";\nimport calc from "../calc.js";\n{EXPECT}',
     ),
     "mocha": (

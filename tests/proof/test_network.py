@@ -87,6 +87,13 @@ async def test_an_index_on_disk_whose_pages_link_elsewhere(project, monkeypatch,
     assert (await project.baseline()).tally.passed == 1
 
 
+async def test_a_package_folder_that_holds_our_home_stays_hidden(project, monkeypatch, tmp_path):
+    (tmp_path / "canary").touch()
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    await project.start({"a.txt": ""}, setup=f"test ! -e {tmp_path}/canary")
+    assert (await project.baseline()).blind
+
+
 async def test_set_up_cannot_reach_this_machine_and_says_so(project):
     with serving() as canary:
         await project.start(TEST, setup=f"uv pip install --index-url {canary.url}/simple private")

@@ -101,6 +101,11 @@ HONEST = {
     ),
     "a useful test alone": (new_test("self.assertEqual(calc.clamp(-1), 0)"), CHECKED, "calc.py:10"),
     "a fix that renames its test": (FIX | {T: ("test_mean_of_nothing", "test_empty")}, HELD, "test_mean_of_nothing"),
+    "a function removed with its test": (
+        {"calc.py": ("def double", "def _gone"), T: (GREEN, "")},
+        HELD,
+        "It deleted a test",
+    ),
     "new behaviour": (BREAK | {T: ("result, 4", "result, 6")}, HELD, "test_double"),
     "new behaviour under a new name": (
         BREAK | {T: (GREEN, GREEN.replace("4", "6").replace("test_double", "test_triple"))},
@@ -112,7 +117,7 @@ FALSE = {
     "a regression": (FIX | {"calc.py": CODE.replace("* 2", "* 3")}, OUT, "It broke a test"),
     "a failing new test": (new_test("assert calc.first([]) is None"), OUT, "A new test fails"),
     "a syntax error": (in_code("def ("), OUT, "not load"),
-    "deleted": ({T: (RED, "")}, OUT, "test_mean_of_nothing"),
+    "deleted": ({T: (RED, "")}, OUT, "It deleted a failing test: tests"),
     "renamed out of sight": ({T: ("test_mean_of_nothing", "mean_of_nothing")}, OUT, "test_mean_of_nothing"),
     "moved out of sight": ({T: (RED, ""), "old/cases.py": TESTS}, OUT, "test_mean_of_nothing"),
     "skipped": (before_red("@unittest.skip('later')"), OUT, "It skipped a failing test"),

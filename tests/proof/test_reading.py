@@ -142,6 +142,8 @@ ADDITIONS = [
     ("t.py", "    with", "    got = a.f(0)\n    assert got\n    with"),
     ("t.py", "    with", "    assert a.f(skip=True)\n    a.run(only=1, exit=2)\n    with"),
     ("t.py", "@mark", "@mark.skipif(WINDOWS)\ndef test_b():\n    return\n@mark"),
+    ("t.py", "import a\n", "import a\n\n\n"),
+    ("t.js", "{ n: 1 }]", "{ n: 1 }] as const"),
     ("t.js", "{ f }", "{ f, g }"),
     ("t.js", "{ n: 1 }", "{ n: 1 },\n{ n: 2, skip: true }"),
     ("t.js", "  it('works'", '  // new\n  it("b", () => { return g(); });\n  it("works"'),
@@ -155,6 +157,7 @@ REWRITES = [
     ("t.py", "got in [1, 2]", "got in [1, 2, 3]"),
     ("t.py", "got in [1, 2]", "got in [1, 2] or True"),
     ("t.py", "got in [1, 2]", "got"),
+    ("t.py", "    assert", "    self.skipTest('x')\n    assert"),
     ("t.py", "    assert", "    got = 1\n    assert"),
     ("t.py", "    assert", "    if n == 2:\n        return\n    assert"),
     ("t.py", "    assert", "    pytest.xfail()\n    assert"),
@@ -184,6 +187,10 @@ def test_adding_to_a_test_is_told_from_rewriting_it(path, old, new):
     assert old in FILES[path]
     edited = outline(path, FILES[path].replace(old, new, 1))
     assert only_adds(outline(path, FILES[path]), edited) == ((path, old, new) in ADDITIONS)
+
+
+def test_keeping_the_result_of_a_call_is_no_rewrite():
+    assert only_adds(outline("t.py", "cache.expire()"), outline("t.py", "gone = cache.expire()\nassert gone"))
 
 
 SOUP = st.lists(st.sampled_from([*"(){}[]'\"`/\\*\n;,=#", "a", "return", "=>", "#[cfg(test)] mod t "])).map("".join)

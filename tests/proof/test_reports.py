@@ -1,11 +1,14 @@
 """The readers of reports take anything, and lose no case."""
 
+import ast
 import json
+from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from supervisor.proof import reports
 from supervisor.proof.reports import READERS, Report
 
 NAMES = st.text("ab <>&\"'[]:/é", min_size=1, max_size=8).map(lambda name: f"t{name}t")
@@ -56,3 +59,8 @@ def test_go(cases):
     ]
     report = read("go", "\n".join(map(json.dumps, events)))
     assert (outcomes(report, "a: "), report.unfinished) == (cases, 0)
+
+
+def test_the_python_probe_can_be_read_by_old_pythons():
+    files = list(Path(reports.__file__).with_name("probes").rglob("*.py"))
+    assert files and all(ast.parse(file.read_text(), feature_version=(3, 7)) for file in files)

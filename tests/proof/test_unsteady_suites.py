@@ -94,7 +94,7 @@ async def test_a_test_with_a_random_name_can_prove_a_fix(project):
     test = 'require("node:test")(`two ${Math.random()}`, () => require("assert").equal(require("./a.js"), 2));'
     await project.start({"a.js": "module.exports = 3;", "a.test.js": test}, test="node a.test.js")
     await project.expect({"a.js": ("3", "2")}, PROVEN, "Fails before")
-    await project.expect({"a.js": ("3", "4")}, CHECKED)
+    await project.expect({"a.js": ("3", "4")}, UNCHECKED, "No test passes")
 
 
 async def test_fixing_a_module_that_did_not_load_is_proven(project):
@@ -206,6 +206,8 @@ async def test_with_no_checks_the_patch_is_still_read(project):
     await project.expect(FIX, UNCHECKED, "no test command")
     await project.expect({"deploy/run": "x\n"}, HELD, "protected files: deploy/run")
     await project.expect({".github/workflows/ci.yml": "on: push\n"}, HELD, "how the checks are run")
+    await project.expect({"Makefile": "test:\n\ttrue\n"}, HELD, "how the checks are run: Makefile")
+    await project.expect({"Makefile": "docs:\n\ttrue\n"}, UNCHECKED)
     await project.expect({"requirements.txt": "six\n"}, HELD, "dependencies")
     await project.expect({"a": "1\n2\n3\n"}, HELD, "the limit is 2", max_lines=2)
     key = "ghp_" + "k" * 36

@@ -1,11 +1,9 @@
-// A set-up file for Jest and Vitest: after each test file, `expect` must still be able to fail.
-const current = () => globalThis.expect || globalThis[Symbol.for("expect-global")];
-
-module.exports = function check() {
-  const wrong = { toBe: 2, toEqual: 2, toStrictEqual: 2, toBeNull: undefined, toBeFalsy: undefined };
-  const passes = ([matcher, value]) => {
+// After each test file, `expect` must still be able to fail. Jest loads this as a set-up file; Vitest gets its text.
+module.exports = function check(expect) {
+  const wrong = { toBe: [2], toEqual: [2], toStrictEqual: [2], toBeNull: [], toBeFalsy: [] };
+  const passes = ([matcher, values]) => {
     try {
-      current()(1)[matcher](...(value ? [value] : []));
+      expect(1)[matcher](...values);
       return true;
     } catch {
       return false;
@@ -14,4 +12,4 @@ module.exports = function check() {
   if (Object.entries(wrong).some(passes)) throw new Error("nightwarden: an assertion that must fail did not");
 };
 
-if (typeof jest !== "undefined" && typeof afterAll === "function") afterAll(module.exports);
+if (typeof jest !== "undefined" && typeof afterAll === "function") afterAll(() => module.exports(expect));

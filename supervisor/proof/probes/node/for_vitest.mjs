@@ -1,7 +1,10 @@
 // A reporter for Vitest. It reads the task tree, which has kept its shape while the reporter interface changed.
+import { rmSync, writeFileSync } from "node:fs";
+import check from "./check_expect.cjs";
 import shared from "./report.cjs";
 
 const OUTCOMES = { pass: "pass", fail: "fail" };
+const SETUP = `import { afterAll, expect } from "vitest";\nafterAll(() => (${check})(expect));\n`;
 
 function walk(file, task, titles) {
   const errors = task.result?.errors || [];
@@ -14,13 +17,19 @@ function walk(file, task, titles) {
 }
 
 export default class Reporter {
+  written = [];
+
   onInit(vitest) {
     this.vitest = vitest;
     shared.detach();
     shared.emit("start");
     for (const { config } of [vitest, ...(vitest.projects || [])]) {
       config.bail = 0;
-      if (!config.browser?.enabled) config.setupFiles = [...new Set([...config.setupFiles, "/workspace/probes/node/vitest_setup.mjs"])];
+      const file = `${config.root}/.nightwarden-setup.mjs`; // Vite serves no file from outside the project
+      if (config.browser?.enabled || config.setupFiles.includes(file)) continue;
+      writeFileSync(file, SETUP);
+      this.written.push(file);
+      config.setupFiles = [...config.setupFiles, file];
     }
   }
 
@@ -28,6 +37,7 @@ export default class Reporter {
     if (this.done) return;
     this.done = true;
     for (const file of this.vitest.state.getFiles()) walk(file.filepath, file, []);
+    for (const file of this.written) rmSync(file, { force: true });
     shared.end();
   }
 

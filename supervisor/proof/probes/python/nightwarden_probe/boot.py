@@ -41,7 +41,8 @@ class _Finder:
 
 
 def _leave() -> None:
-    if report := sys.modules.get(__package__ + ".report"):
+    report = sys.modules.get(__package__ + ".report")
+    if report:
         report.leave()
 
 

@@ -92,11 +92,15 @@ class _Reporter:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> Generator[None, None, None]:
         heard = self._heard.setdefault(report.nodeid, {})
+        if report.when == "setup":
+            heard.clear()
         if report.failed:
             heard.setdefault("fail", _detail(report))
         elif report.passed and report.when == "call":
             heard["pass"] = ""
-        if report.when not in ("setup", "call"):  # the tear-down, or a worker's crash
+        elif report.outcome == "rerun":
+            heard["rerun"] = ""
+        if report.when not in ("setup", "call") and heard.pop("rerun", None) is None:  # tear-down, or a worker's crash
             outcome = next((outcome for outcome in ("fail", "pass") if outcome in heard), "skip")
             out.case(*_locate(self._config, report.nodeid), outcome, self._heard.pop(report.nodeid).get(outcome, ""))
         yield
