@@ -5,7 +5,7 @@ import contextlib
 import os
 import shutil
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +45,22 @@ def locate(program: str) -> str:
     if path := shutil.which(program):
         return path
     raise Problem(f"{program} is not installed. Install it with the system's package manager.")
+
+
+@contextlib.contextmanager
+def tethered(argv: Sequence[str]) -> Iterator[tuple[list[str], list[int]]]:
+    """A command line whose process group is killed when this block or the supervisor ends, and the fds it needs.
+
+    bubblewrap's own --die-with-parent takes hold only once the sandbox is built.
+    """
+    lifeline, our_end = os.pipe()
+    watcher = f"trap '' TERM; read _ </dev/fd/{lifeline}; kill -KILL 0"
+    script = f'( ({watcher}) >/dev/null 2>&1 & ); exec "$@"'
+    try:
+        yield ["/bin/sh", "-c", script, "sh", locate(argv[0]), *argv[1:]], [lifeline]
+    finally:
+        os.close(lifeline)
+        os.close(our_end)
 
 
 class _Capture:
@@ -119,9 +135,10 @@ async def run(
     merge_output: bool = False,
     keep: int = MAX_OUTPUT,
     watch: Watch | None = None,
+    pass_fds: Sequence[int] = (),
 ) -> Finished:
     """Runs a program to its end. Of each output stream, only the first and last `keep / 2` bytes are kept."""
-    transport, child = await asyncio.get_running_loop().subprocess_exec(
+    start = asyncio.get_running_loop().subprocess_exec(
         lambda: _Child(keep),
         locate(argv[0]),
         *argv[1:],
@@ -130,13 +147,18 @@ async def run(
         stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
         stderr=asyncio.subprocess.STDOUT if merge_output else asyncio.subprocess.PIPE,
         start_new_session=True,
+        pass_fds=pass_fds,
     )
+    starting = asyncio.create_task(start)
     try:
+        # Cancelled halfway, asyncio would kill one process, and then wait for ever for its children.
+        transport, child = await asyncio.shield(starting)
         if isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
             pipe.write(stdin)
             pipe.write_eof()
         cut = await _supervise(child, transport.get_pid(), timeout, watch)
     finally:
+        transport, child = await starting
         try:
             await _stop(child, transport.get_pid())
         finally:

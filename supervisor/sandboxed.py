@@ -65,12 +65,14 @@ async def run(
     keep: int = process.MAX_OUTPUT,
 ) -> Finished:
     disk = next((mount.source for mount in policy.mounts if mount.writable and mount.source), None)
-    return await process.run(
-        ["bwrap", *sandbox.confine(policy, command, cwd)],
-        env=sandbox.environment(policy),
-        timeout=timeout,
-        stdin=stdin,
-        merge_output=merge_output,
-        keep=keep,
-        watch=_Watch(policy.limits, disk),
-    )
+    with process.tethered(["bwrap", *sandbox.confine(policy, command, cwd)]) as (argv, lifeline):
+        return await process.run(
+            argv,
+            env=sandbox.environment(policy),
+            timeout=timeout,
+            stdin=stdin,
+            merge_output=merge_output,
+            keep=keep,
+            watch=_Watch(policy.limits, disk),
+            pass_fds=lifeline,
+        )

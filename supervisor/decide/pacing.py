@@ -50,6 +50,9 @@ def _windows(world: World, lane: LaneView, shift: Shift, running: int, now: date
     ceiling = week_ceiling(world, lane, shift, now)
     if week and ceiling < 1 and week.used + (running + 1) * lane.state.week.per_round >= ceiling:
         return Reason(Why.RESERVE, lane.name, f"{world.preferences.reserve:.0%}", week.resets_at)
+    # A full window would be refused, or paid for as overage.
+    if full := [window.resets_at for window in (week, five_hour) if window and window.used >= 1]:
+        return Reason(Why.LIMITED, lane.name, until=max(full))
     has_windows = lane.state.five_hour.window is not None
     resets_at = five_hour.resets_at if five_hour else now + FIVE_HOURS
     if has_windows and shift.occasion is Occasion.STANDING and shift.brief_at and resets_at > shift.brief_at:

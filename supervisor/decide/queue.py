@@ -62,7 +62,7 @@ def _landing(world: World, round: Round, rounds: list[Round]) -> Round | Reason:
     return Reason(Why.LANDING) if taken else replace(round, landing=True)
 
 
-def _on_a_lane(world: World, round: Round, shift: Shift, rounds: list[Round], ready: int) -> Round | Reason:
+def _on_a_lane(world: World, round: Round, shift: Shift, rounds: list[Round]) -> Round | Reason:
     task, now = world.tasks[round.task_id], round.started_at
     free, holds = slots.free(world, task, rounds), []
     for lane in routing.candidates(world, task):
@@ -71,7 +71,7 @@ def _on_a_lane(world: World, round: Round, shift: Shift, rounds: list[Round], re
         elif free[lane.worker] <= 0 or not slots.lane_is_free(lane, rounds):
             holds.append(Reason(Why.SLOTS, until=now))
         else:
-            sharers = min(sum(free.values()), ready)
+            sharers = slots.parallelism(world) - sum(other.allowance is not None for other in rounds)
             return replace(
                 round,
                 lane=lane.name,
@@ -91,7 +91,7 @@ def _shift_for(world: World, task: Task, now: datetime) -> Shift | None:
     return next((shift for shift in reversed(world.shifts) if allows(shift, moment)), None)
 
 
-def _place(world: World, task: Task, rounds: list[Round], ready: int, now: datetime) -> Round | Reason:
+def _place(world: World, task: Task, rounds: list[Round], now: datetime) -> Round | Reason:
     step = world.step(task)
     round = Round(task_id=task.id, step=task.step, started_at=now)
     if step.land:
@@ -106,7 +106,7 @@ def _place(world: World, task: Task, rounds: list[Round], ready: int, now: datet
     if free[roomiest] <= 0:
         return Reason(Why.SLOTS)
     round = replace(round, shift_id=shift.id or None)
-    return _on_a_lane(world, round, shift, rounds, ready) if step.agent else replace(round, worker=roomiest)
+    return _on_a_lane(world, round, shift, rounds) if step.agent else replace(round, worker=roomiest)
 
 
 def assign(world: World, now: datetime) -> tuple[list[Round], dict[int, Reason]]:
@@ -114,14 +114,11 @@ def assign(world: World, now: datetime) -> tuple[list[Round], dict[int, Reason]]
     rounds = list(world.rounds)
     running = {round.task_id for round in rounds}
     queue = sorted((task for task in world.tasks.values() if not task.ended_at and task.id not in running), key=rank)
-    obstacles = {task.id: _obstacle(world, task) for task in queue}
-    ready = sum(obstacle is None for obstacle in obstacles.values())
     reasons = {}
     for task in queue:
-        placed = obstacles[task.id] or _place(world, task, rounds, ready, now)
+        placed = _obstacle(world, task) or _place(world, task, rounds, now)
         if isinstance(placed, Round):
             rounds.append(placed)
-            ready -= 1
         else:
             reasons[task.id] = placed
     return rounds[len(world.rounds) :], reasons

@@ -1,5 +1,6 @@
 """How many more rounds a task's machine, team and lane can take."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from supervisor.decide.world import World
@@ -30,6 +31,15 @@ def free(world: World, task: Task, rounds: Sequence[Round]) -> dict[str, int]:
         return {"": (size or 0) - in_pool}
     on_workers = {each.name: each.slots - sum(round.worker == each.name for round in working) for each in world.workers}
     return {worker: left if size is None else min(left, size - in_pool) for worker, left in on_workers.items()}
+
+
+def parallelism(world: World) -> int:
+    """How many rounds the open tasks could run side by side."""
+    pools = Counter(
+        _pool(world, task) for task in world.tasks.values() if not task.ended_at and task.id not in world.asked
+    )
+    on_workers = sum(worker.slots for worker in world.workers)
+    return sum(min(tasks, on_workers if size is None else size) for (_, size), tasks in pools.items())
 
 
 def lane_is_free(lane: LaneView, rounds: Sequence[Round]) -> bool:

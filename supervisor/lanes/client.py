@@ -108,14 +108,9 @@ class Client:
         self._complaint = (self._complaint + printed)[-600:]
 
 
-async def _start(command: Sequence[str], policy: Policy) -> Client:
-    confined = sandbox.confine(policy, command)
-    confined.insert(confined.index("--unshare-all") + 1, "--share-net")
-    # It gets a session of its own below. In one process group, a kill reaches all of it even while it is starting.
-    confined.remove("--new-session")
+async def _start(argv: Sequence[str], policy: Policy, lifeline: Sequence[int]) -> Client:
     child = await asyncio.create_subprocess_exec(
-        process.locate("bwrap"),
-        *confined,
+        *argv,
         env=sandbox.environment(policy),
         cwd="/",
         stdin=asyncio.subprocess.PIPE,
@@ -123,6 +118,7 @@ async def _start(command: Sequence[str], policy: Policy) -> Client:
         stderr=asyncio.subprocess.PIPE,
         limit=_LONGEST_LINE,
         start_new_session=True,
+        pass_fds=lifeline,
     )
     return Client(child)
 
@@ -130,9 +126,13 @@ async def _start(command: Sequence[str], policy: Policy) -> Client:
 @contextlib.asynccontextmanager
 async def started(command: Sequence[str], policy: Policy) -> AsyncIterator[Client]:
     """Runs the client in a sandbox that has the network and none of the owner's files, and that dies with us."""
-    starting = asyncio.create_task(_start(command, policy))
-    try:
-        # Cancelled halfway, asyncio would kill only the outer bubblewrap, and then wait for ever for the inner.
-        yield await asyncio.shield(starting)
-    finally:
-        await (await starting).stop()
+    confined = sandbox.confine(policy, command)
+    confined.insert(confined.index("--unshare-all") + 1, "--share-net")
+    confined.remove("--new-session")
+    with process.tethered(["bwrap", *confined]) as (argv, lifeline):
+        starting = asyncio.create_task(_start(argv, policy, lifeline))
+        try:
+            # Cancelled halfway, asyncio would kill only the outer bubblewrap, and then wait for ever for the inner.
+            yield await asyncio.shield(starting)
+        finally:
+            await (await starting).stop()

@@ -27,12 +27,14 @@ def codex_lane(settings: Settings, home: Home) -> codex.CodexLane:
 
 
 def roster(settings: Settings, home: Home) -> dict[str, Seat]:
+    first = claude_lane(settings, home)
+
     def claude_missing() -> str:
-        if settings.anthropic_api_key or (home.root / "claude" / ".credentials.json").exists():
+        if first.metered or first.signed_in():
             return ""
         return "Claude is not signed in. Run `nightwarden login` on the machine, or set NIGHTWARDEN_ANTHROPIC_API_KEY."
 
-    seats = {"claude": Seat(claude_lane(settings, home), claude_missing)}
+    seats = {"claude": Seat(first, claude_missing)}
     if (second := codex_lane(settings, home)).metered or second.signed_in():
         absent = "Codex is not installed. Install Nightwarden with its `codex` extra."
         seats["codex"] = Seat(second, lambda: "" if codex.installed() else absent)

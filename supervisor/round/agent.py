@@ -27,6 +27,7 @@ from supervisor.setup.manifests import changed_dependencies
 _LANE_FAILURES = (Ending.LIMITED, Ending.SIGNED_OUT, Ending.OUTAGE)
 _WARNING_SHARE = 0.15
 _LOCAL_PATCH_LINES = 200
+_CONTINUE, _GAVE_UP = "continue", "gave_up"
 _CUT_SHORT = "The round was stopped: it ran out of time or money, or went silent."
 
 
@@ -79,16 +80,15 @@ async def _dependency_request(mirror: Mirror, work: Work, outcome: str) -> Subje
     return Subject(asking=Asking.DEPENDENCY, head=work.head, text=diff[:20_000], options=paths, then=outcome)
 
 
-async def _conclude(mirror: Mirror, assignment: Assignment, voice: Voice, gate: Gate, report: Report) -> Report:
-    role, work = assignment.role, report.work
-    outcome = voice.finished.outcome if voice.finished else role.silent
+async def _conclude(mirror: Mirror, role: Role, voice: Voice, gate: Gate, report: Report) -> Report:
+    work, outcome = report.work, report.outcome
     if outcome in role.unchanged and work.changed:
         outcome = role.silent
     request = voice.question
     if role.writes and not request:
-        stuck = outcome == "gave_up" or (outcome == role.silent and not work.changed)
+        stuck = outcome == _GAVE_UP or (outcome == role.silent and not work.changed)
         request = gate.appeal if stuck else await _dependency_request(mirror, work, outcome)
-    return replace(report, request=request) if request else replace(report, outcome=outcome)
+    return replace(report, request=request, outcome="") if request else replace(report, outcome=outcome)
 
 
 async def _open(site: Site, order: Order) -> tuple[Order, Workspace, Fittings]:
@@ -117,7 +117,7 @@ def _after_speaking(order: Order, assignment: Assignment, work: Work, finished: 
         work,
         lane=kind_of(assignment.lane),
         step=order.step,
-        unfinished=cut_short or bool(finished and finished.outcome == "continue"),
+        unfinished=cut_short or bool(finished and finished.outcome == _CONTINUE),
         declared=tuple(dict.fromkeys((*work.declared, *(finished.removed_tests if finished else ())))),
         feedback="",
         landing=None,
@@ -149,11 +149,15 @@ async def run_agent(site: Site, order: Order, assignment: Assignment, observe: O
         return report
     if not spoke and result.ending in _LANE_FAILURES:
         return replace(report, interruption=Interruption.LANE_FAILED, cause=result.cause)
-    if not spoke and result.ending is Ending.OVER_BUDGET and not (role.writes and report.work.changed):
+    # It spent only its share of the night's budget, so it goes on when there is more.
+    out_of_money = not spoke and result.ending is Ending.OVER_BUDGET
+    if out_of_money and not (_CONTINUE in role.finish and report.work.changed):
         return replace(report, interruption=Interruption.STOPPED)
     cut_short = not spoke and result.ending is not Ending.ENDED
     if role.reviews and finished:
         words = f"{finished.outcome.capitalize()}. {words}"
     await _write_worklog(role, words, _CUT_SHORT if cut_short else "" if spoke else result.cause, observe)
     work = _after_speaking(order, assignment, replace(report.work, words=words, allowed=()), finished, cut_short)
-    return await _conclude(site.mirror(order.project_id), assignment, voice, gate, replace(report, work=work))
+    outcome = finished.outcome if finished else _CONTINUE if out_of_money else role.silent
+    report = replace(report, work=work, outcome=outcome)
+    return await _conclude(site.mirror(order.project_id), role, voice, gate, report)

@@ -75,6 +75,7 @@ async def first_message(order: Order, assignment: Assignment, mirror: Mirror) ->
     return _sections(
         ("Task", order.goal),
         ("This round", "\n".join(facts)),
+        ("Earlier ideas", "\n".join(work.earlier) if role.drafts else ""),
         ("The plan", work.draft),
         ("The change", await diff_to_review(mirror, work) if role.reviews else ""),
         ("Worklog", _recent(assignment.worklog)),

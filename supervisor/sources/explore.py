@@ -21,6 +21,7 @@ _ROUNDS_A_NIGHT = 2
 _ROUNDS_IN_FOCUS = 8
 _NOTES_CARRIED = 8
 _STATUS = "STATUS.md"
+_IDEATOR = "ideator"
 
 
 def is_active(project: Project) -> bool:
@@ -67,11 +68,11 @@ async def _build(runtime: Runtime, tx: Transaction, project: Project, wish: str 
         earlier = tuple(
             each.prototype.idea.partition("\n")[0] for each in known if each.prototype and each.prototype.idea
         )
-        had = "".join(f"\nAn earlier idea: {idea}" for idea in earlier)
-        goal, step, work = f"A new prototype about: {prototype.interest}{had}", "", Work(earlier=earlier)
+        goal, step, work = f"A new prototype about: {prototype.interest}", "", Work(earlier=earlier)
     draft = replace(built_in.task_in(project, goal, now), source=NAME, priority=Priority.EXPLORE, step=step, work=work)
     if task := await tasks.offer(runtime, tx, draft):
-        for note in (await tx.notes.of(prototype.measured))[-_NOTES_CARRIED:]:
+        worklog = [note for note in await tx.notes.of(prototype.measured) if note.author != _IDEATOR]
+        for note in worklog[-_NOTES_CARRIED:]:
             await tx.notes.add(replace(note, task_id=task.id, at=min(note.at, now)))
 
 

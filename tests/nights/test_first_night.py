@@ -76,7 +76,8 @@ async def test_a_sandbox_that_does_not_confine_stops_everything(offstage):
     fake = offstage.folder / "bin" / "bwrap"
     fake.parent.mkdir()
     fake.write_text(
-        '#!/bin/sh\n[ $# = 1 ] && exit 1\nwhile [ "$1" != -- ]; do [ "$1" = --bind ] && cd "$2"; shift; done; shift\nexec "$@"\n'
+        "#!/bin/sh\n[ $# = 1 ] && exit 1\n"
+        'while [ "$1" != -- ]; do [ "$1" = --bind ] && cd "$2"; shift; done; shift\nexec "$@"\n'
     )
     fake.chmod(0o755)
     for _ in range(2):
