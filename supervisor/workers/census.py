@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 from temporalio.client import Client, WorkflowExecutionDescription, WorkflowHandle
@@ -42,12 +42,15 @@ async def terminate(handle: WorkflowHandle[object, object]) -> None:
 
 
 def _read(name: str, description: WorkflowExecutionDescription) -> Worker | None:
-    with contextlib.suppress(ValidationError):
-        if not (presence := last_beat(description, Presence)):
-            return None
-        if presence.version == version():
-            return presence.worker
-    return Worker(name=name, slots=0, lanes=())  # of another version: listed, and given nothing
+    """A worker of another version is listed, and given nothing."""
+    try:
+        presence = last_beat(description, Presence)
+    except ValidationError:
+        return Worker(name=name, slots=0, lanes=())
+    if presence is None or presence.version == version():
+        return presence.worker if presence else None
+    missing = f"{name} runs another version of Nightwarden. Install the same on both machines."
+    return Worker(name=name, slots=0, lanes=tuple(replace(lane, missing=missing) for lane in presence.worker.lanes))
 
 
 async def look_for(client: Client, name: str) -> Sighting | None:

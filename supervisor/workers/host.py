@@ -48,11 +48,12 @@ class Host:
             _stop(playing)
 
     def _describe(self) -> Presence:
+        full = f"The disk of {self._name} is full." if machine.disk_full(self._site.home) else ""
         lanes = tuple(
-            WorkerLane(name=name, metered=seat.lane.metered, missing=seat.missing())
+            WorkerLane(name=name, metered=seat.lane.metered, missing=full or seat.missing())
             for name, seat in self._site.seats.items()
         )
-        slots = 0 if self._leaving or machine.disk_full(self._site.home) else self._slots
+        slots = 0 if self._leaving or full else self._slots
         return Presence(worker=Worker(name=self._name, slots=slots, lanes=lanes), version=protocol.version())
 
     def _site_for(self, visit: Visit) -> Site:

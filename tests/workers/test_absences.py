@@ -131,6 +131,13 @@ async def test_a_worker_of_another_version_gets_no_work(remote, model, monkeypat
     report = await remote.run(remote.order(await remote.commit()))
     assert report.interruption is Interruption.STOPPED and not model.requests
     assert [(worker.name, worker.slots) for worker in remote.fleet.workers] == [("box", 0)]
+    assert "another version" in remote.fleet.workers[0].lanes[0].missing
+
+
+async def test_a_worker_with_a_full_disk_says_so(remote, monkeypatch):
+    monkeypatch.setattr(host.machine, "disk_full", lambda home: True)
+    await remote.watch_until(lambda fleet: not fleet.workers[0].slots)
+    assert remote.fleet.workers[0].lanes[0].missing == "The disk of box is full."
 
 
 async def test_a_round_outlives_a_restart_of_the_server(cluster, settings, model, tmp_path, monkeypatch):
