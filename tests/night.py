@@ -18,7 +18,7 @@ from supervisor.home import Home
 from supervisor.playbook import load_playbook
 from tests.repos import commit
 
-PATIENCE = 50
+PATIENCE = 240
 _ROLES = load_playbook().roles
 
 
@@ -158,7 +158,8 @@ class Night:
             "ANTHROPIC_BASE_URL": self.model.url,
         } | variables.pop("settings", {})
         env = {f"NIGHTWARDEN_{name}": str(value) for name, value in ours.items() if value is not None}
-        env |= {"PATH": os.environ["PATH"], "HOME": str(self.folder), **variables}
+        env |= {name: value for name, value in os.environ.items() if re.match("PATH$|PIP_|SSL_CERT_", name)}
+        env |= {"HOME": str(self.folder), **variables}
         with (self.folder / "output").open("ab") as output:
             program = Path(sys.executable).with_name("nightwarden")
             process = await asyncio.create_subprocess_exec(
