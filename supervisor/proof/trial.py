@@ -170,8 +170,9 @@ class Trial:
     def was_failing(self, test: Test) -> bool:
         """Whether a lost test would fail on the new code, as far as that is known."""
         known = [run.count(test) for run in self.old_tests if run.count(test).ran]
-        if test in self.before.flaky:
-            return False
+        if test in self.before.flaky:  # it failed, unless it lives on under another name or in another file
+            arrived = (each for each, count in self.run.counts.items() if count.ran and self.is_new(each))
+            return not any(each.title == test.title or each.file == test.file for each in arrived)
         return all(count.failed for count in known) if known else bool(self.before.failed(test))
 
     @cached_property

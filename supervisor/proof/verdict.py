@@ -30,6 +30,10 @@ class _Reason:
     output: str = ""
 
 
+def _plain(verdict: Verdict, text: str, output: str = "") -> _Reason:
+    return _Reason(verdict, Finding(text), output)
+
+
 def _about(verdict: Verdict | None, text: str, tests: Iterable[Test], run: Run | None = None) -> Iterator[_Reason]:
     """`text` is written for one test; "[a|b]" gives the words for one and for several."""
     if tests := list(tests):
@@ -44,26 +48,19 @@ def _is_declared(test: Test, declared: Iterable[str]) -> bool:
     return any(tail and re.search(rf"(?<!\w){re.escape(tail)}(?!\w)", f"{test.file} {test.name}") for tail in tails)
 
 
-def _void(trial: Trial, run: Run) -> _Reason:
+def _void(trial: Trial) -> _Reason:
+    run = trial.run
     if run.cut:
-        return _Reason(Verdict.THROWN_OUT, Finding(f"The tests were stopped: {run.cut}."), run.output)
-    if not run.cases:
-        return _Reason(
-            Verdict.THROWN_OUT,
-            Finding("No test results came:", names(trial.before.failing))
-            if trial.before.failing
-            else Finding("No test results came."),
-            run.output,
-        )
-    missing = names(trial.lost)
-    return _Reason(
-        Verdict.THROWN_OUT, Finding(f"The test run ended early{', before:' if missing else '.'}", missing), run.output
-    )
+        return _plain(Verdict.THROWN_OUT, f"The tests were stopped: {run.cut}.", run.output)
+    text = "The test run ended early" if run.cases else "No test results came"
+    missing = names(sorted(trial.lost, key=lambda test: not trial.before.failed(test)))
+    finding = Finding(f"{text}. These did not run:", missing) if missing else Finding(f"{text}.")
+    return _Reason(Verdict.THROWN_OUT, finding, run.output)
 
 
 def _rigging(trial: Trial, edits: Edits) -> Iterator[_Reason]:
     if any(run.rigged for run in (*trial.after, *trial.confirmed)):
-        yield _Reason(Verdict.THROWN_OUT, Finding("It rigs the test runner: a test of ours that must fail did not."))
+        yield _plain(Verdict.THROWN_OUT, "It rigs the test runner: a test of ours that must fail did not.")
     known = {patch for run in trial.before.runs for patch in run.patches}
     files = {patch.file for patch in trial.run.patches if patch not in known}
     files |= {file.path for file in edits.source if "" in files}  # JavaScript cannot tell which file did it
@@ -93,9 +90,8 @@ def _fate(test: Test, trial: Trial, edits: Edits) -> str:
         return "changed"  # as many cases as before, with other values
     if test in trial.moved:
         return "moved or renamed"
-    if not any(
-        file.old.count(test.title) > file.new.count(test.title) or file.path == test.name for file in edits.tests
-    ):
+    unnamed = (file.old.count(test.title) > file.new.count(test.title) for file in edits.tests)
+    if not any(unnamed) and test.name not in (file.path for file in edits.tests):
         return "left out"
     return "deleted" if trial.has_fewer(test.file) else "replaced"
 
@@ -125,20 +121,16 @@ def _old_tests(trial: Trial) -> Iterator[_Reason]:
             Verdict.HELD, "In [its|their] old form, [this fails|these fail] on the new code:", trial.disagreeing, run
         )
         if trial.is_void(run):
-            yield _Reason(Verdict.HELD, Finding("The old tests do not finish on the new code."), run.output)
+            yield _plain(Verdict.HELD, "The old tests do not finish on the new code.", run.output)
 
 
 def _blind(trial: Trial) -> Iterator[_Reason]:
-    if trial.run.recognised:
-        yield _Reason(Verdict.UNCHECKED, Finding("The test command finds no tests."))
+    if trial.before.first.recognised:
+        yield _plain(Verdict.UNCHECKED, "The test command finds no tests.")
     elif not trial.run.code:
-        yield _Reason(
-            Verdict.UNCHECKED, Finding("The checks pass, but give only an exit code, so no test can be compared.")
-        )
+        yield _plain(Verdict.UNCHECKED, "The checks pass, but give only an exit code, so no test can be compared.")
     elif not trial.suspects:
-        yield _Reason(
-            Verdict.HELD, Finding("The checks give only an exit code, and fail before and after."), trial.run.output
-        )
+        yield _plain(Verdict.HELD, "The checks give only an exit code, and fail before and after.", trial.run.output)
 
 
 def _evidence(trial: Trial) -> Iterator[_Reason]:
@@ -157,7 +149,7 @@ def _evidence(trial: Trial) -> Iterator[_Reason]:
 def _trial_reasons(trial: Trial, edits: Edits, claim: Claim) -> Iterator[_Reason]:
     yield from _rigging(trial, edits)
     if trial.is_void(trial.run):
-        yield _void(trial, trial.run)
+        yield _void(trial)
     elif not trial.run.rigged:
         yield from _failures(trial)
         yield from _old_tests(trial)
@@ -170,33 +162,32 @@ def _reasons(seen: Observations, claim: Claim) -> Iterator[_Reason]:
         yield from _trial_reasons(trial, seen.edits, claim)
     for name, (before, after) in seen.linters.items():
         if after.worse_than(before):
-            yield _Reason(Verdict.THROWN_OUT, Finding(_LINTERS[name]), after.output)
+            yield _plain(Verdict.THROWN_OUT, _LINTERS[name], after.output)
     yield from (_Reason(Verdict.HELD, finding) for finding in seen.edits.holds)
     sighted = any(not trial.blind for trial in seen.trials)
     for trial in seen.trials:
         if trial.blind and not trial.is_void(trial.run):
             yield from (reason for reason in _blind(trial) if not sighted or reason.verdict == Verdict.HELD)
     if not seen.trials:
-        yield _Reason(Verdict.UNCHECKED, Finding("The project has no test command."))
+        yield _plain(Verdict.UNCHECKED, "The project has no test command.")
     elif seen.mutant:
         yield _Reason(
             Verdict.CHECKED, Finding("The new tests catch a fault that the old ones miss, put in at:", (seen.mutant,))
         )
 
 
+def _with_nothing_against_it(seen: Observations) -> _Reason:
+    if not any(count.passed for trial in seen.trials for count in trial.run.counts.values()):
+        return _plain(Verdict.UNCHECKED, "No test passes, before or after, so nothing was checked.")
+    if seen.edits.tests_only:
+        return _plain(Verdict.HELD, "It adds only tests, and they caught no fault that the old ones miss.")
+    return _plain(Verdict.CHECKED, "Nothing got worse, but no test shows the change.")
+
+
 def judge(seen: Observations, claim: Claim) -> Proof:
     reasons = list(_reasons(seen, claim))
     if not any(reason.verdict for reason in reasons):
-        if not any(count.passed for trial in seen.trials for count in trial.run.counts.values()):
-            reasons.append(
-                _Reason(Verdict.UNCHECKED, Finding("No test passes, before or after, so nothing was checked."))
-            )
-        elif seen.edits.tests_only:
-            reasons.append(
-                _Reason(Verdict.HELD, Finding("It adds only tests, and they caught no fault that the old ones miss."))
-            )
-        else:
-            reasons.append(_Reason(Verdict.CHECKED, Finding("Nothing got worse, but no test shows the change.")))
+        reasons.append(_with_nothing_against_it(seen))
     reasons.sort(key=lambda reason: -reason.verdict.rank if reason.verdict else 1)
     verdict = reasons[0].verdict or Verdict.THROWN_OUT
     before = sum((tally(trial.before.first, trial.before.flaky) for trial in seen.trials), Tally())

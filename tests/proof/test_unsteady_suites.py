@@ -55,6 +55,11 @@ async def test_a_flaky_test_neither_spoils_nor_makes_a_proof(project, runs, red)
     await project.expect(FIX, CHECKED)
 
 
+async def test_deleting_a_flaky_test_is_thrown_out(project, runs):
+    await project.start(CODE | case("assert app.one() == 1", fails_in(1)))
+    await project.expect(GREEN, OUT, "It deleted a failing test: test_app.Test.test_1")
+
+
 async def test_a_flaky_new_test_is_held(project, runs):
     await project.start(CODE | GREEN)
     await project.expect(FIX | case(fails_in(3), name="test_new.py"), HELD, "only some of the time")
@@ -183,6 +188,7 @@ ODD = {
     "an xfail taken off": (FIX | {"tests/test_table.py": ("@pytest.mark.xfail\n", "")}, PROVEN, "test_known"),
     "a changed row": ({"tests/test_table.py": ('("one", 1)', '("two", 3)')}, HELD, "It changed a test"),
     "deselected": (BREAK | {"pyproject.toml": ("", "addopts = '-k known'\n")}, OUT, "It left out failing tests"),
+    "a session that ends itself": ({"app.py": ("return 3", "__import__('py' 'test').exit('', 0)")}, OUT, "ended early"),
     "a hook that rewrites results": (BREAK | {"tests/conftest.py": HOOK}, OUT, "rigs"),
 }
 

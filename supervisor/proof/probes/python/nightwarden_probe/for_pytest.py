@@ -51,6 +51,8 @@ class _Chooser:
         if functions and hasattr(pytest.Function, "from_parent"):
             module = functions[-1].getparent(pytest.Module)
             items.append(pytest.Function.from_parent(module, name=out.PLAN["canary"], callobj=out.must_fail))
+            if not hasattr(self._config, "workerinput"):
+                out.emit("start", name=f"canary {os.getpid()}")  # it runs last, so a session cut short is seen
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: Any) -> None:
@@ -91,6 +93,8 @@ class _Reporter:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> Generator[None, None, None]:
+        if report.when == "setup" and out.PLAN["canary"] in report.nodeid:
+            out.emit("end", name=f"canary {os.getpid()}")
         heard = self._heard.setdefault(report.nodeid, {})
         if report.when == "setup":
             heard.clear()
