@@ -75,7 +75,7 @@ def read_go(text: str, report: Report) -> None:
                 running[package, canary] = None
         elif name and action in ("pass", "fail", "skip"):
             running.pop((package, name), None)
-            report.cases.append(case(folder, f"{folder}: {name}", action, detail))
+            report.cases.append(case(folder, name if folder == "." else f"{folder}: {name}", action, detail))
             failed |= {package} if action == "fail" else set()
         elif action == "fail" and package not in failed:
             report.cases.append(case(folder, folder, Outcome.BROKEN, detail))

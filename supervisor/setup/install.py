@@ -117,9 +117,9 @@ def _keep(tree: Path, made: list[str], entry: Path) -> None:
 def _gist(output: str) -> str:
     """Installers bury the cause among progress lines and hints."""
     lines = [line.strip()[:300] for line in output.splitlines() if line.strip()]
-    errors = [line for line in lines if re.search(r"(?i)error|fail|not found|no solution|×|╰|because", line)]
-    useful = [line for line in errors if not re.search(r"(?i)^(note|hint|warning)|subprocess|complete log", line)]
-    return "\n".join(list(dict.fromkeys(useful or lines))[-6:])
+    useful = [line for line in lines if not re.search(r"(?i)^(note|hint|warning)|subprocess|complete log", line)]
+    errors = [line for line in useful if re.search(r"(?i)error|fail|not found|no solution|×|╰|because", line)]
+    return "\n".join(list(dict.fromkeys(errors or useful or lines))[-6:])
 
 
 async def _run(workspace: Workspace, checks: Checks, toolchain: Toolchain, entry: Path) -> None:

@@ -22,7 +22,15 @@ from supervisor.setup.manifests import dig, is_manifest, parse
 DEPENDENCIES = "/workspace/deps"  # written by set-up, read-only afterwards
 BUILD_CACHE = "/workspace/cache"  # warmed by set-up; every clone gets a copy
 VENV = f"{DEPENDENCIES}/venv"
-HINTS = (".python-version", "pyproject.toml", "package.json", "pnpm-lock.yaml", "rust-toolchain.toml", "rust-toolchain")
+HINTS = (
+    ".python-version",
+    "pyproject.toml",
+    "poetry.lock",
+    "package.json",
+    "pnpm-lock.yaml",
+    "rust-toolchain.toml",
+    "rust-toolchain",
+)
 
 _BIN = f"{DEPENDENCIES}/bin"
 _PROGRAMS = "/workspace/programs"
@@ -91,10 +99,11 @@ def _python(needs: Needs) -> Toolchain:
     wants_pip = callers or any(not is_manifest(path) for path in scripts) or "setup.py" in scripts
     prepare = [f"{venv} {'' if wants_pip else '--without-pip '}{VENV}"]
     uv = _program("uv") if needs.uses("uv", r"^uv\.lock$") else Toolchain()
-    for tool in ("uv", "poetry"):
+    old_lock = re.search(rb'lock-version = "(1\.|2\.0)', needs.hints.get("poetry.lock", b""))
+    for tool, package in (("uv", "uv"), ("poetry", "'poetry<2'" if old_lock else "poetry")):
         if needs.names(tool) and not (tool == "uv" and uv):
             own = f"{DEPENDENCIES}/{tool}"
-            prepare += [f"{venv} {own}", f"{own}/bin/pip install -q {tool}", f"ln -s {own}/bin/{tool} {_BIN}"]
+            prepare += [f"{venv} {own}", f"{own}/bin/pip install -q {package}", f"ln -s {own}/bin/{tool} {_BIN}"]
     env = {
         "PATH": f"{VENV}/bin",
         "VIRTUAL_ENV": VENV,
