@@ -13,7 +13,6 @@ import itertools
 import os
 import shutil
 import sqlite3
-import statistics
 import subprocess
 import sys
 import tarfile
@@ -21,12 +20,17 @@ import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
+from statistics import median
 
 from tests.night import CALC, bash, eventually, finish, is_brief, new_module, role_of, staged, task_number, unit_test
 from tests.repos import commit, git
 
 PAST_TASKS, PROJECTS, NIGHTS = 100_000, 50, 1000
-COMMANDS = ["/status", " /queue", " /projects", " /help", " /log 1", " /show 1", " /diff 1", " /brief", " /rules", " /mode", " /reserve 30", " /approve", "\n/undo", " /useful 1", " /set api", " /every", " /team", " /prototypes", " /notes", " /timezone Berlin", " /arm 3-4", " /snooze 1", " /stats"]
+COMMANDS = (
+    *("/status", "/queue", "/projects", "/help", "/log 1", "/show 1", "/diff 1", "/brief", "/rules", "/mode"),
+    *("/reserve 30", "/approve", "/undo", "/useful 1", "/set api", "/every", "/team", "/prototypes", "/notes"),
+    *("/timezone Berlin", "/snooze", "/stats", "/interests", "/maybes", "/focus", "/pair"),
+)
 
 
 def percentile(values, share):
@@ -113,19 +117,15 @@ async def replies(night) -> None:
     await asyncio.sleep(3)
     times = defaultdict(list)
     for _ in range(20):
-        for command in map(str.strip, COMMANDS):
+        for command in COMMANDS:
             began = time.perf_counter()
             await night.ask(command)
             times[command].append((time.perf_counter() - began) * 1000)
             await night.settle()
     every = [each for command in times.values() for each in command]
-    print(
-        f"Replies: median {statistics.median(every):.0f} ms, 99% within {percentile(every, 0.99):.0f} ms (n={len(every)})"
-    )
-    slowest = sorted(times, key=lambda command: -statistics.median(times[command]))[:4]
-    print(
-        "  slowest medians:", ", ".join(f"{command} {statistics.median(times[command]):.0f} ms" for command in slowest)
-    )
+    print(f"Replies: median {median(every):.0f} ms, 99% within {percentile(every, 0.99):.0f} ms (n={len(every)})")
+    slowest = sorted(times, key=lambda command: -median(times[command]))[:4]
+    print("  slowest medians:", ", ".join(f"{command} {median(times[command]):.0f} ms" for command in slowest))
 
 
 async def task(night) -> None:
@@ -158,8 +158,8 @@ async def task(night) -> None:
         rounds = night.rows("SELECT started_at, ended_at FROM rounds WHERE task_id > ? ORDER BY id", first)
         gaps = [(after[0] - before[1]) * 1000 for before, after in itertools.pairwise(rounds)]
         await night.ask("/more")
-        print(f"A task on {project}: median {statistics.median(span for (span,) in spans):.1f} s;", end=" ")
-        print(f"report to next dispatch: median {statistics.median(gaps):.0f} ms, worst {max(gaps):.0f} ms")
+        print(f"A task on {project}: median {median(span for (span,) in spans):.1f} s;", end=" ")
+        print(f"report to next dispatch: median {median(gaps):.0f} ms, worst {max(gaps):.0f} ms")
 
 
 def usage(pid: int) -> tuple[float, float, int]:
@@ -188,7 +188,8 @@ async def scan(night) -> None:
             await night.settle()
         files, memory = git(repo, "ls-files").count("\n") + 1, usage(process.pid)[1]
         print(
-            f"/now to the brief on {files} files: {statistics.median(seconds):.1f} s, {memory:.0f} MB; a reply meanwhile: {max(waits):.0f} ms"
+            f"/now to the brief on {files} files: {median(seconds):.1f} s, {memory:.0f} MB; "
+            f"a reply meanwhile: {max(waits):.0f} ms"
         )
         await night.ask("/remove django")
         await asyncio.to_thread(shutil.rmtree, repo)
@@ -240,9 +241,7 @@ async def idle(night, batches: int = 5, batch: int = 200) -> None:
         night.model.requests.clear()
         left = sum(len(source_files(night.home.folder(name))) for name in ("rounds", "scratch", "trash"))
         _, memory, files = usage(process.pid)
-        print(
-            f"After {number * batch} rounds: {memory:.0f} MB (peak {peak:.0f}), {files} open files, {left} files left over"
-        )
+        print(f"After {number * batch} rounds: {memory:.0f} MB (peak {peak:.0f}), {files} open files, {left} left over")
 
 
 async def usage_text(night) -> None:
@@ -251,7 +250,7 @@ async def usage_text(night) -> None:
         began = time.perf_counter()
         subprocess.run([Path(sys.executable).with_name("nightwarden"), "--help"], check=True, capture_output=True)
         times.append((time.perf_counter() - began) * 1000)
-    print(f"nightwarden --help: median {statistics.median(times):.0f} ms")
+    print(f"nightwarden --help: median {median(times):.0f} ms")
 
 
 async def main() -> None:

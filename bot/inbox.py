@@ -13,8 +13,8 @@ from aiogram.types import Message as Incoming
 
 from bot import auth, commands
 from bot.commands.reports import resumed
-from bot.commands.router import Request, Response, Toast
-from bot.messages.text import Message, say
+from bot.commands.router import Request, Toast, as_messages
+from bot.messages.text import say
 from bot.wire import Press
 from supervisor.desk import Desk
 from supervisor.errors import Problem
@@ -127,12 +127,6 @@ class Inbox:
                 _log.exception("A command failed")
                 responses.append(say("⚠️ That failed, and nothing was changed. The log on the machine has the cause."))
             toast = responses.pop() if pressed and isinstance(responses[-1], Toast) else None
-            for message in (message for response in responses for message in _messages(response)):
+            for message in (message for response in responses for message in as_messages(response)):
                 await desk.chat.reply(to_json(message))
         return toast.text if isinstance(toast, Toast) else None
-
-
-def _messages(response: Response) -> list[Message]:
-    if isinstance(response, Toast):
-        return [say(response.text)]
-    return response if isinstance(response, list) else [response] if response else []

@@ -71,7 +71,8 @@ CREATE INDEX tasks_by_source ON tasks (source, created_at);
 CREATE INDEX tasks_with_news ON tasks (id) WHERE news;
 CREATE INDEX escalated_tasks ON tasks (escalated_at) WHERE escalated_at IS NOT NULL;
 CREATE INDEX tasks_with_open_pulls ON tasks (project_id) WHERE json_extract(pull, '$.closed') = 0;
-CREATE INDEX tasks_with_labels ON tasks (project_id) WHERE issue IS NOT NULL AND json_extract(issue, '$.label') IS NOT '';
+CREATE INDEX tasks_with_labels ON tasks (project_id)
+    WHERE issue IS NOT NULL AND (ended_at IS NULL OR json_extract(issue, '$.label') IS NOT '');
 
 CREATE TABLE feedback (
     task_id    INTEGER PRIMARY KEY REFERENCES tasks,

@@ -22,7 +22,7 @@ from supervisor.decide.world import (
     StartRound,
     StopRound,
 )
-from supervisor.errors import Problem
+from supervisor.errors import describe
 from supervisor.runtime import Runtime
 from supervisor.work import errands, projects, rounds, shifts
 from supervisor.work.loading import load_world, with_feeds
@@ -71,7 +71,7 @@ class Loop:
                     case OpenShift(shift):
                         await shifts.open_shift(tx, world, shift, now)
                     case CloseShift(shift):
-                        await shifts.close_shift(tx, world, shift, planned.reasons, now)
+                        await shifts.close_shift(runtime, tx, world, shift, planned.reasons)
                     case StartRound(round):
                         started.append((await tx.rounds.add(round)).id)
                     case StopRound(round_id) if round_id in self._running_rounds:
@@ -105,8 +105,8 @@ class Loop:
             case Poll(source, key):
                 try:
                     await runtime.sources[source].poll(runtime, key)
-                except Problem as problem:
-                    _log.warning("%s: %s", job, problem)
+                except Exception as error:  # it is asked again when it is next due
+                    _log.warning("%s: %s", job, describe(error))
                 async with runtime.store.transaction() as tx:
                     await tx.polls.record(source, key, runtime.now())
 

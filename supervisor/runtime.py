@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 from zoneinfo import ZoneInfo
 
-import tzlocal
-
 from supervisor.decide.flow import Playbook
 from supervisor.decide.world import Feed, Job, World
 from supervisor.errors import Problem
@@ -20,6 +18,7 @@ from supervisor.model.preferences import Preferences
 from supervisor.model.project import Project
 from supervisor.round.site import Site
 from supervisor.settings import Settings
+from supervisor.spoken.zones import machine_zone
 from supervisor.store.database import Store, Transaction
 
 if TYPE_CHECKING:  # an optional extra
@@ -56,7 +55,7 @@ class Runtime:
 
     def zone(self, preferences: Preferences) -> ZoneInfo:
         name = preferences.timezone or self.settings.timezone
-        return ZoneInfo(name) if name else tzlocal.get_localzone()
+        return ZoneInfo(name) if name else machine_zone()
 
     def sign_in(self, url: str) -> dict[str, str]:
         return self.github.git_env(url) if self.github else {}

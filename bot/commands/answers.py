@@ -1,8 +1,9 @@
 """Commands that act on one task, and then show its card as it now is."""
 
+import re
 from collections.abc import Awaitable, Callable
 
-from bot.commands.router import Handler, Request, Response, Router, Toast
+from bot.commands.router import Handler, Request, Response, Router, Toast, as_messages
 from bot.messages import cards
 from bot.messages.text import say
 from supervisor.desk import Desk
@@ -34,13 +35,24 @@ async def act_on(request: Request, desk: Desk, act: Act, number: int, rest: str)
     return response
 
 
-def on_task(act: Act, *, button: str = "show", landed: bool = False, asking: bool = False) -> Handler:
-    """With no number, the command offers tasks as buttons, each of which sends `button`."""
+def on_task(
+    act: Act, *, button: str = "show", landed: bool = False, asking: bool = False, worded: bool = False
+) -> Handler:
+    """With no number, the command offers tasks as buttons, each of which sends `button`.
+
+    Several numbers are several tasks, unless the command is `worded`: then all after the first is its text.
+    """
 
     async def handler(request: Request, desk: Desk) -> Response:
         if not request.argument:
             return cards.choose_task(button, await desk.reports.choices(landed=landed, asking=asking))
-        return await act_on(request, desk, act, *request.task_and_rest())
+        if worded or not re.fullmatch(r"[#\d\s,]+", request.argument):
+            return await act_on(request, desk, act, *request.task_and_rest())
+        numbers = dict.fromkeys(map(int, re.findall(r"\d{1,18}", request.argument)))
+        responses = [await act_on(request, desk, act, number, "") for number in numbers or [request.task_and_rest()[0]]]
+        return (
+            responses[0] if len(responses) == 1 else [each for response in responses for each in as_messages(response)]
+        )
 
     return handler
 
@@ -100,8 +112,8 @@ async def _cancel(request: Request, desk: Desk, number: int, rest: str) -> None:
 router.command("/approve N", "Approve a proposal")(on_task(_approve, asking=True))
 router.command("/merge N", "Merge a task's pull request")(on_task(_merge, asking=True))
 router.command("/reject N [why]", "Reject a proposal")(on_task(_reject, asking=True))
-router.command("/redo N NOTE", "Send a task back with a note")(on_task(note, button="redo"))
-router.command("/answer N TEXT", "Answer a question")(on_task(_answer, asking=True))
+router.command("/redo N NOTE", "Send a task back with a note")(on_task(note, button="redo", worded=True))
+router.command("/answer N TEXT", "Answer a question")(on_task(_answer, asking=True, worded=True))
 router.command("/again")(on_task(_again))
 router.command("/undo N", "Revert a landed change")(on_task(_undo, landed=True))
 router.command("/review N", "Get another lane's opinion of a change")(on_task(_review, button="review", asking=True))

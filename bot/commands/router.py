@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from bot.messages.text import Message
+from bot.messages.text import Message, say
 from supervisor.desk import Desk
 from supervisor.errors import Problem
 
@@ -35,6 +35,12 @@ class Toast:
 
 Response = Message | list[Message] | Toast | None
 Handler = Callable[[Request, Desk], Awaitable[Response]]
+
+
+def as_messages(response: Response) -> list[Message]:
+    if isinstance(response, Toast):
+        return [say(response.text)]
+    return response if isinstance(response, list) else [response] if response else []
 
 
 @dataclass(frozen=True)

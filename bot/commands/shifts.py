@@ -71,9 +71,12 @@ async def now(request: Request, desk: Desk) -> Response:
 @router.command("/stop", "Stop all rounds, keeping their work")
 async def stop(request: Request, desk: Desk) -> Response:
     shifts, rounds = await desk.shifts.stop()
-    if not shifts:
+    if not shifts and not rounds:
         return say("Nothing is running.")
-    return say(f"Stopped the shift and {count(rounds, 'round')}. Their work is kept, and the next shift carries on.")
+    return say(
+        f"Stopped {'the shift and ' * bool(shifts)}{count(rounds, 'round')}. "
+        "Their work is kept, and the next shift carries on."
+    )
 
 
 @router.command("/mode quiet | normal | afterburner", "How hard a night works")

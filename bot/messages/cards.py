@@ -308,6 +308,8 @@ def _accepted(view: TaskView) -> Message:
 
 
 def _dropped(view: TaskView) -> Message:
+    if view.task.step == End.DROPPED:
+        return say(_heading(view, "✖️", "Dropped"), "There was nothing to do, or no longer is.")
     word = view.task.step.capitalize()
     return say(_heading(view, "✖️", word), f"Nothing was merged. /redo {view.task.id} brings it back.")
 

@@ -64,17 +64,18 @@ def after_round(flow: Flow, task: Task, report: Report, now: datetime) -> Advanc
 
 def revise(flow: Flow, task: Task, now: datetime) -> Advance:
     """Sends a task back for more work, with all its attempts restored."""
-    return enter(flow, replace(task, loops={}, losses=0, cause=""), flow.revise, now)
+    return enter(flow, replace(task, loops={}, losses=0, cause=""), flow.revision(task), now)
 
 
 def made_the_owners(task: Task) -> Task:
     """A task that the owner has answered is theirs, with all its attempts restored."""
-    return replace(task, loops={}, news=False, priority=min(task.priority, Priority.OWNER))
+    lanes = () if task.escalated_at else task.lanes
+    return replace(task, loops={}, news=False, lanes=lanes, priority=min(task.priority, Priority.OWNER))
 
 
 def after_answer(flow: Flow, task: Task, subject: Subject, answer: Answer, now: datetime) -> Advance:
     if subject.asking is Asking.DISCLOSURE and answer is Answer.APPROVED:
-        task = replace(task, work=replace(task.work, draft=""))
+        task = replace(task, work=replace(task.work, draft="", disclosed=True))
     if subject.asking is Asking.CANDIDATE:  # whatever was tried for it came to nothing
         task = replace(task, work=Work())
     if flow.steps[task.step].ask:

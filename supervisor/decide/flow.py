@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError, with_config
 
 from supervisor.errors import Problem
-from supervisor.model.task import ENDS, Answer, Asking
+from supervisor.model.task import ENDS, Answer, Asking, Task
 from supervisor.validation import explain
 
 _STRICT = ConfigDict(extra="forbid")
@@ -23,6 +23,7 @@ class Role:
     prompt: str
     finish: Mapping[str, str]  # each outcome, and when to choose it
     silent: str  # the outcome of a round that ends without `finish`
+    overtime: str = ""  # that of one which was cut off, if it differs
     unchanged: tuple[str, ...] = ()  # outcomes that claim no change; with one, the round counts as `silent`
     writes: bool = False
     hands: bool = True  # without them it sees nothing of the repository but what its prompt holds
@@ -40,7 +41,7 @@ class Role:
 
     @property
     def outcomes(self) -> frozenset[str]:
-        return frozenset({*self.finish, self.silent})
+        return frozenset({*self.finish, self.silent, self.overtime or self.silent})
 
 
 @with_config(_STRICT)
@@ -76,7 +77,11 @@ class Flow:
     start: str
     revise: str  # where the owner's note sends a task that had finished
     cards: Literal["each", "latest", "none"] = "each"  # for tasks that have ended; "latest" is one for each project
+    restart: str = ""  # instead of `revise`, while there is no change yet
     steps: Mapping[str, Step]
+
+    def revision(self, task: Task) -> str:
+        return self.revise if task.work.changed else self.restart or self.revise
 
 
 @dataclass(frozen=True)
@@ -114,7 +119,7 @@ def _outcomes(step: Step, roles: Mapping[str, Role]) -> frozenset[str]:
 
 
 def _check_edges(flow: Flow, roles: Mapping[str, Role]) -> None:
-    targets = {flow.start, flow.revise}
+    targets = {flow.start, flow.revise, flow.restart or flow.revise}
     for name, step in flow.steps.items():
         if odd := _outcomes(step, roles) ^ step.on.keys():
             raise ValueError(f"the edges of {name} do not match its outcomes: {', '.join(sorted(odd))}")

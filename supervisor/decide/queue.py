@@ -9,7 +9,7 @@ from supervisor.model.project import Project
 from supervisor.model.reason import Reason, Why
 from supervisor.model.round import Round
 from supervisor.model.shift import Occasion, Shift
-from supervisor.model.task import End, Priority, Task
+from supervisor.model.task import FULFILLED, Priority, Task
 
 # A round that starts with less time than this would only be cut off.
 _SHORTEST_ROUND = timedelta(seconds=20)
@@ -35,7 +35,7 @@ def _project_reason(project: Project, task: Task) -> Reason | None:
 def _parent_reason(world: World, task: Task) -> Reason | None:
     """A stacked task starts on its parent's proved commit, and lands only after it."""
     parent = world.tasks.get(task.parent_id or 0)
-    if parent is None or parent.step in (End.LANDED, End.ANSWERED):
+    if parent is None or parent.step in FULFILLED:
         return None
     if parent.ended_at:
         return Reason(Why.PARENT_ENDED, str(parent.id))
@@ -49,11 +49,12 @@ def _obstacle(world: World, task: Task) -> Reason | None:
         return Reason(Why.ANSWER)
     if task.held or world.disk_full:
         return Reason(Why.HELD if task.held else Why.DISK)
-    if world.step(task).land:
+    project = world.projects[task.project_id]
+    if world.step(task).land and project.trusted and not project.preparing:
         return _parent_reason(world, task)
     if focus and task.priority >= Priority.FOUND and task.project_id != focus.project_id:
         return Reason(Why.FOCUS)
-    return _project_reason(world.projects[task.project_id], task) or _parent_reason(world, task)
+    return _project_reason(project, task) or _parent_reason(world, task)
 
 
 def _landing(world: World, round: Round, rounds: list[Round]) -> Round | Reason:

@@ -48,7 +48,9 @@ def candidates(world: World, task: Task) -> list[LaneView]:
     role, project = world.role(task), world.projects[task.project_id]
     lanes = permitted(world.lanes, project)
     if task.lanes:
-        lanes = [lane for lane in reachable(world.lanes, project) if _named(lane, task.lanes)]
+        consented = task.work.disclosed or (task.escalated_at and project.grants.escalate)
+        open_to_it = reachable(world.lanes, project) if consented else lanes
+        lanes = [lane for lane in open_to_it if _named(lane, task.lanes)] or lanes
     elif task.signal and task.priority >= Priority.FOUND:
         lanes = for_found_work(lanes)
     heavy_work = role.writes and _has_a_failure_to_solve(task)

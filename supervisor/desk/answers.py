@@ -7,7 +7,7 @@ from supervisor.desk.counter import Counter
 from supervisor.desk.tasks import TasksDesk
 from supervisor.errors import Problem
 from supervisor.model.events import Review, RunRemedy, Undo
-from supervisor.model.task import Answer, Asking, End, Proposal, Task, Work
+from supervisor.model.task import FULFILLED, Answer, Asking, End, Proposal, Task, Work
 from supervisor.work import tasks
 
 _LONGEST_LESSON = 300
@@ -78,10 +78,6 @@ class AnswersDesk(Counter):
         assert proposal
         await self._answer(task, proposal, Answer.REDO, proposal.subject.options[option])
 
-    async def _refuse_while_landing(self, task: Task) -> None:
-        if await self._tx.rounds.count("task_id = ? AND ended_at IS NULL AND landing", task.id):
-            raise Problem(f"#{task.id} is landing right now. Once it has, /undo {task.id} reverts it.")
-
     async def cancel(self, number: int) -> None:
         task = await self._task(number)
         if task.ended_at:
@@ -115,11 +111,13 @@ class AnswersDesk(Counter):
     async def _unstacked(self, task: Task) -> Task:
         """A redo frees a task whose parent came to nothing. Its work stood on the parent's, so it starts anew."""
         parent = await self._task(task.parent_id) if task.parent_id else None
-        if not parent or not parent.ended_at or parent.step == End.LANDED:
+        if not parent or not parent.ended_at or parent.step in FULFILLED:
             return task
         flow = self._runtime.playbook.flows[task.flow]
         under_way = not task.ended_at and not flow.steps[task.step].ask
-        return replace(task, parent_id=None, work=Work(), step=flow.revise if under_way else task.step)
+        return replace(
+            task, parent_id=None, work=Work(), step=(flow.restart or flow.revise) if under_way else task.step
+        )
 
     async def undo(self, number: int) -> None:
         task = await self._task(number)

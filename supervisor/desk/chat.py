@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from supervisor.desk.counter import Counter
+from supervisor.errors import Problem
 from supervisor.model.events import Event, Notice, Reply
 from supervisor.store.rows import Queued
 
@@ -36,9 +37,11 @@ class ChatDesk(Counter):
 
     async def task_of(self, message_id: int) -> int | None:
         """The task that a reply to this message is about. For the live status, that is the one that is running."""
-        if message_id == await self.status_message() and len(rounds := await self._tx.rounds.open()) == 1:
-            return rounds[0].task_id
-        return await self._tx.cards.task_of(message_id)
+        rounds = await self._tx.rounds.open() if message_id == await self.status_message() else []
+        if len(rounds) > 1:
+            running = " and ".join(f"#{round.task_id}" for round in rounds)
+            raise Problem(f"{running} are running. Say which you mean: /redo N NOTE")
+        return rounds[0].task_id if rounds else await self._tx.cards.task_of(message_id)
 
     async def status_message(self) -> int | None:
         return (await self._tx.preferences.get()).status_message

@@ -40,6 +40,10 @@ class Counter:
             return task
         raise Problem(f"There is no task #{number}. /queue lists them.")
 
+    async def _refuse_while_landing(self, task: Task) -> None:
+        if await self._tx.rounds.count("task_id = ? AND ended_at IS NULL AND landing", task.id):
+            raise Problem(f"#{task.id} is landing right now. Once it has, /undo {task.id} reverts it.")
+
     async def _find_project(self, name: str) -> Project | None:
         """Buttons name a project as `=id`, since a name may not fit in one."""
         if found := re.fullmatch(r"=(\d{1,9})", name):

@@ -96,6 +96,7 @@ class FreeTimeDesk(Counter):
 
     async def _put_down(self, project: Project) -> None:
         for task in await self._tx.tasks.open_in(project.id):
+            await self._refuse_while_landing(task)
             await tasks.end(self._runtime, self._tx, task, End.CANCELLED)
         if (focus := (await self._tx.preferences.get()).focus) and focus.project_id == project.id:
             await self._tx.preferences.change(focus=None)
@@ -117,6 +118,7 @@ class FreeTimeDesk(Counter):
         await self._put_down(project)
         kept = replace(project, built_in=False, trusted=False, found=None, baseline=None, problem="", grants=Grants())
         await self._tx.projects.save(kept)
+        await self._tx.query("UPDATE tasks SET standing = '[]' WHERE project_id = ?", project.id)
 
     async def send_archive(self, name: str) -> None:
         await self._tell(Archive((await self._prototype(name))[0].id))
@@ -130,6 +132,7 @@ class FreeTimeDesk(Counter):
             raise Problem(f"Send /pair on, /pair off, or two lanes of {' and '.join(cloud)}, the lead's first.")
         chosen = {} if words == ["off"] else dict(zip(pair.MEMBERS, (lanes or [""]) * 2, strict=False))
         await self._tx.preferences.change(pair=chosen)
+        await tasks.drop_routine(self._runtime, self._tx)
 
     async def add_note(self, text: str) -> None:
         await pair.share(self._runtime, self._tx, "owner", "note", _short(text))

@@ -65,6 +65,7 @@ class ProjectsDesk(Counter):
         project = await self._project(name)
         dropped = await self._tx.tasks.open_in(project.id)
         for task in dropped:
+            await self._refuse_while_landing(task)
             await tasks.end(self._runtime, self._tx, task, End.CANCELLED)
         await self._tx.projects.change(project.id, removed=True)
         return project, len(dropped)

@@ -10,6 +10,7 @@ from supervisor.errors import Problem
 from supervisor.model.events import BriefReady, Checkup, Clean
 from supervisor.model.preferences import MODES, Preferences
 from supervisor.model.shift import Occasion, Shift, Span
+from supervisor.model.task import Priority
 from supervisor.spoken import shifts as spoken
 from supervisor.spoken import times
 from supervisor.spoken.zones import find_zone
@@ -34,12 +35,11 @@ class ShiftsDesk(Counter):
     async def _zone(self) -> ZoneInfo:
         return self._runtime.zone(await self.preferences())
 
-    async def _halt(self, condition: str) -> int:
-        """Stops these open shifts and their rounds, and returns the number of rounds."""
+    async def _halt(self, condition: str) -> None:
+        """Stops these open shifts and their rounds."""
         await self._tx.query(f"UPDATE shifts SET stopped = 1 WHERE closed_at IS NULL AND {condition}")
         stopped = "SELECT id FROM shifts WHERE closed_at IS NULL AND stopped"
-        sql = f"UPDATE rounds SET stopping = 1 WHERE ended_at IS NULL AND shift_id IN ({stopped}) RETURNING id"
-        return len(await self._tx.query(sql))
+        await self._tx.query(f"UPDATE rounds SET stopping = 1 WHERE ended_at IS NULL AND shift_id IN ({stopped})")
 
     async def _refit_open_shift(self) -> None:
         """A standing shift that is under way takes the new hours, so that the night still has one brief."""
@@ -66,6 +66,8 @@ class ShiftsDesk(Counter):
         if len(others) >= _MOST_SINGLE_SHIFTS:
             raise Problem(f"There are already {_MOST_SINGLE_SHIFTS} single shifts. /disarm clears them.")
         await self._tx.preferences.change(single_shifts=(*others, span))
+        slot = schedule.scheduled_shift(Occasion.ONCE, span, self._runtime.now()).slot
+        await self._tx.query("UPDATE shifts SET slot = NULL WHERE slot = ? AND (stopped OR closed_at)", slot)
         await self.check_health()
         return span
 
@@ -100,7 +102,11 @@ class ShiftsDesk(Counter):
             await self._tx.preferences.change(snoozed_until=None, armed_at=self._runtime.now())
             await self._refit_open_shift()
             return None
-        until = spoken.read_snooze(text, said_at, await self._zone())
+        # A night that is under way is the first to be skipped.
+        under_way = await self._tx.shifts.first(
+            "closed_at IS NULL AND occasion = ? AND ends_at > ?", Occasion.STANDING, said_at
+        )
+        until = spoken.read_snooze(text, said_at, await self._zone(), under_way.starts_at if under_way else None)
         await self._tx.preferences.change(snoozed_until=until)
         await self._halt(f"occasion = '{Occasion.STANDING}'")
         return until
@@ -119,8 +125,15 @@ class ShiftsDesk(Counter):
         return queued
 
     async def stop(self) -> tuple[int, int]:
-        """The numbers of shifts and of rounds that were stopped."""
-        return await self._tx.shifts.count("closed_at IS NULL AND NOT stopped"), await self._halt("1")
+        """The numbers of shifts and of rounds that were stopped. Work that needed no shift now waits for one."""
+        sql = "UPDATE tasks SET priority = ? WHERE ended_at IS NULL AND priority = ?"
+        await self._tx.query(sql, Priority.OWNER, Priority.URGENT)
+        shifts = await self._tx.shifts.count("closed_at IS NULL AND NOT stopped")
+        await self._halt("1")
+        stopped = await self._tx.query(
+            "UPDATE rounds SET stopping = 1 WHERE ended_at IS NULL AND NOT landing RETURNING id"
+        )
+        return shifts, len(stopped)
 
     async def mark_read(self) -> bool:
         """True if that ended a pause."""
@@ -160,6 +173,8 @@ class ShiftsDesk(Counter):
         chosen = await self.preferences()
         armed_at = chosen.armed_at and self._runtime.now()  # no night of the new zone was missed
         await self._tx.preferences.change(timezone=find_zone(text).key, armed_at=armed_at)
+        if await self._tx.shifts.count("closed_at IS NULL AND NOT stopped AND occasion = ?", Occasion.STANDING):
+            await self._refit_open_shift()
 
     async def check_health(self) -> None:
         await self._tx.errands.put(Checkup())

@@ -15,9 +15,9 @@ _FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-sub
 
 
 async def _git(
-    folder: Path, *arguments: str, finish_alone: bool = False, sign_in: Mapping[str, str] | None = None
+    folder: Path, *arguments: str, finish_alone: bool = False, env: Mapping[str, str] | None = None
 ) -> Finished:
-    env = command.owner_env() | dict(sign_in or {})
+    env = command.owner_env() | dict(env or {})
     return await command.attempt(folder, *arguments, env=env, finish_alone=finish_alone)
 
 
@@ -31,9 +31,7 @@ async def create(folder: Path, files: Mapping[str, str], message: str) -> None:
 
 
 async def clone(url: str, into: Path, sign_in: Mapping[str, str]) -> None:
-    cloned = await _git(
-        into.parent, "-c", "protocol.ext.allow=never", "clone", "-q", "--", url, str(into), sign_in=sign_in
-    )
+    cloned = await _git(into.parent, "-c", "protocol.ext.allow=never", "clone", "-q", "--", url, str(into), env=sign_in)
     if not cloned.ok:
         raise Problem(f"I could not clone {url}: {cloned.complaint}")
 
@@ -72,19 +70,31 @@ class Checkout:
         raise Problem(f"{self.path} has no branch called {branch or 'main'}. Choose one with /set NAME branch BRANCH.")
 
     async def pull(self, branch: str, sign_in: Mapping[str, str]) -> None:
-        """For our own clone of a URL. Offline, or ahead with landed work, it stays as it is."""
-        if (await _git(self.path, *_FETCH, "origin", sign_in=sign_in)).ok:
-            await self._move(branch, ".", f"refs/remotes/origin/{branch}", f"refs/remotes/origin/{branch}")
+        """Only for our own clone of a URL, which keeps what has landed on it. Offline, it stays as it is."""
+        theirs = f"refs/remotes/origin/{branch}"
+        before, ours = await self._line("rev-parse", "-q", "--verify", theirs), await self.tip(branch)
+        fetched = await _git(self.path, *_FETCH, "origin", env=sign_in)
+        if not fetched.ok or not await self._line("rev-parse", "-q", "--verify", theirs):
+            return
+        command.output(await _git(self.path, "switch", "-q", "--", branch, finish_alone=True))
+        # With nothing of ours on it, the branch follows even a force-push.
+        follow = ("reset", "-q", "--keep") if ours in (None, before) else ("merge", "-q", "--no-edit", "--no-autostash")
+        moved = await _git(self.path, *follow, theirs, finish_alone=True, env=command.IDENTITY)
+        if not moved.ok:
+            await _git(self.path, "merge", "--abort", finish_alone=True)
+            raise Problem(
+                f"What has landed in {self.path} clashes with its origin. Merge them there: {moved.complaint}"
+            )
 
     async def _tree_of(self, branch: str) -> Path | None:
         listing = os.fsdecode(command.output(await _git(self.path, "worktree", "list", "--porcelain", "-z")))
         trees = (entry.split("\0") for entry in listing.split("\0\0"))
         return next((Path(tree[0].partition(" ")[2]) for tree in trees if f"branch refs/heads/{branch}" in tree), None)
 
-    async def _move(self, branch: str, source: str, ref: str, commit: str) -> Finished:
+    async def _move(self, branch: str, mirror: Mirror, ref: str, commit: str) -> Finished:
         if (tree := await self._tree_of(branch)) is None:
-            return await _git(self.path, *_FETCH, source, f"{ref}:refs/heads/{branch}", finish_alone=True)
-        command.output(await _git(self.path, *_FETCH, source, ref))
+            return await _git(self.path, *_FETCH, str(mirror.path), f"{ref}:refs/heads/{branch}", finish_alone=True)
+        command.output(await _git(self.path, *_FETCH, str(mirror.path), ref))
         options = ("-q", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
         merging = asyncio.ensure_future(_git(tree, "merge", *options, commit, finish_alone=True))
         try:
@@ -94,7 +104,7 @@ class Checkout:
 
     async def fast_forward(self, branch: str, mirror: Mirror, ref: str, commit: str) -> str | None:
         """Returns what stood in the way, if anything did. Git itself refuses to touch uncommitted work."""
-        moved = await self._move(branch, str(mirror.path), ref, commit)
+        moved = await self._move(branch, mirror, ref, commit)
         if moved.ok:
             return None
         # Git's advice is to stash, which is the owner's choice; the indented lines name the files.

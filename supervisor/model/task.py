@@ -26,6 +26,7 @@ class End(StrEnum):
 
 
 ENDS = frozenset(End)
+FULFILLED = (End.LANDED, End.ANSWERED, End.ACCEPTED)  # a task that is stacked on one of these goes on
 
 
 class Priority(IntEnum):
@@ -91,6 +92,7 @@ class Work:
     max_files: int = 40
     max_lines: int = 2000
     feedback: str = ""  # ours, for the next agent
+    disclosed: bool = False  # the owner agreed to show this to a lane that the project does not allow
     manifests: str | None = None  # the commit whose dependencies the owner approved
     allowed: tuple[str, ...] = ()  # commands that the owner let past the guard, for one round
 
@@ -169,7 +171,7 @@ class Task:
     signal: Signal | None = None
     issue: IssueLink | None = None
     pull: PullLink | None = None
-    lanes: tuple[str, ...] = ()  # granted to this task, in place of its project's
+    lanes: tuple[str, ...] = ()  # that this task is meant for
     standing: tuple[Asking, ...] = ()  # what the owner has said yes to in advance
     work: Work = field(default_factory=Work)
     loops: Mapping[str, int] = field(default_factory=dict)  # uses of bounded edges since the owner last answered

@@ -27,7 +27,7 @@ from supervisor.setup.manifests import changed_dependencies
 _LANE_FAILURES = (Ending.LIMITED, Ending.SIGNED_OUT, Ending.OUTAGE)
 _WARNING_SHARE = 0.15
 _LOCAL_PATCH_LINES = 200
-_CONTINUE, _GAVE_UP = "continue", "gave_up"
+_CONTINUE, _GAVE_UP, _ACCEPT = "continue", "gave_up", "accept"
 _CUT_SHORT = "The round was stopped: it ran out of time or money, or went silent."
 
 
@@ -157,7 +157,10 @@ async def run_agent(site: Site, order: Order, assignment: Assignment, observe: O
     if role.reviews and finished:
         words = f"{finished.outcome.capitalize()}. {words}"
     await _write_worklog(role, words, _CUT_SHORT if cut_short else "" if spoke else result.cause, observe)
+    # A team's card and pull request carry the coder's account, not a reviewer's yes.
+    words = report.work.words if role.posts and finished and finished.outcome == _ACCEPT else words
     work = _after_speaking(order, assignment, replace(report.work, words=words, allowed=()), finished, cut_short)
-    outcome = finished.outcome if finished else _CONTINUE if out_of_money else role.silent
+    unspoken = _CONTINUE if out_of_money else (cut_short and role.overtime) or role.silent
+    outcome = finished.outcome if finished else unspoken
     report = replace(report, work=work, outcome=outcome)
     return await _conclude(site.mirror(order.project_id), role, voice, gate, report)

@@ -51,6 +51,11 @@ async def _tests(bench: Bench, order: Order) -> Report:
     return _decided(work.landable, work)
 
 
+async def _proven(bench: Bench, order: Order) -> Report:
+    work = await proved(bench, order.work)
+    return _decided(work.verdict is Verdict.PROVEN, work)
+
+
 def _decided(passed: object, work: Work) -> Report:
     return Report(work=work, outcome="pass" if passed else "fail")
 
@@ -105,6 +110,7 @@ async def _novel(bench: Bench, order: Order) -> Report:
 
 CHECKS: Mapping[str, Callable[[FootedBench, Order], Awaitable[Report]]] = {
     "tests": _tests,
+    "proven": _proven,
     "reproduced": _reproduced,
     "traced": _traced,
     "cited": _cited,

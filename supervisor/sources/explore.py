@@ -97,7 +97,7 @@ async def _focus(runtime: Runtime, tx: Transaction, project: Project, focus: Foc
     """The agent is given this project's state, and no other's."""
     earlier = [task for task in await tx.tasks.from_source(NAME, focus.since) if task.project_id == project.id]
     tonight = sum(task.created_at >= shift.starts_at for task in earlier)
-    if await tx.tasks.open_in(project.id):
+    if any(task.source == NAME for task in await tx.tasks.open_in(project.id)):
         return
     if is_active(project):
         if tonight < _ROUNDS_IN_FOCUS:

@@ -43,7 +43,7 @@ async def _follow_pull(runtime: Runtime, repository: Repository, task: Task, lin
         await _end(runtime, task.id, End.TAKEN_OVER, f"Someone pushed to {link.branch}, so I leave it to them.")
     elif pull and not pull.open:
         await _end(runtime, task.id, End.TAKEN_OVER, "Its pull request was closed.")
-    elif pull and task.step in (End.REJECTED, End.CANCELLED):
+    elif pull and task.ended_at and task.step != End.TAKEN_OVER:
         await repository.close_pull(pull.number)
     async with runtime.store.transaction() as tx:
         if (await tx.tasks.get(task.id)).ended_at:
@@ -57,7 +57,8 @@ async def _follow_issue(runtime: Runtime, repository: Repository, task: Task) ->
         await _end(runtime, task.id, End.TAKEN_OVER, "Its issue was closed.")
         return
     async with runtime.store.transaction() as tx:
-        if (held := issue.has_label(issues.hold_label(await tx.teams.get(task.team_id)))) != task.held:
+        team = await tx.teams.get(task.team_id)
+        if (held := issue.has_label(issues.hold_label(team)) and not team.removed) != task.held:
             await tx.tasks.change(task.id, held=held)
             if held:
                 await tasks.stop_round(tx, task.id)
@@ -83,7 +84,11 @@ class GitHubSource:
         feeds = []
         linked = await tx.tasks.on_github() if runtime.github else []
         with_teams = {team.project_id for team in world.teams.values()}
-        for project in (each for each in world.projects.values() if runtime.github and each.lands_on_github):
+        # One that has been removed is followed until its labels and pull requests are cleared away.
+        leaving = [await tx.projects.get(each) for each in {task.project_id for task in linked} - world.projects.keys()]
+        for project in (
+            each for each in (*world.projects.values(), *leaving) if runtime.github and each.lands_on_github
+        ):
             own = [task for task in linked if task.project_id == project.id]
             if own or project.id in with_teams or project.grants.autonomy == "draft-prs":
                 at_once = project.id not in self._problems and await self._is_behind(tx, world, project, own)
@@ -104,7 +109,7 @@ class GitHubSource:
 
     async def _sync(self, runtime: Runtime, project: Project) -> None:
         async with runtime.store.transaction() as tx:
-            teams = await tx.teams.of(project.id)
+            teams = [] if project.removed else await tx.teams.of(project.id)
             linked = [task for task in await tx.tasks.on_github() if task.project_id == project.id]
             busy = {task.issue.number for task in await tx.tasks.open_in(project.id) if task.issue}
             if waiting := await drafts.waiting_for_a_draft(tx, project):

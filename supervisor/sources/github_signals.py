@@ -21,7 +21,7 @@ def as_data(what: str, text: str) -> str:
 def _failed(job: FailedJob) -> Signal:
     title = f"CI job {job.name} fails at {job.commit[:7]}"
     goal = f"{title}. Find the cause and fix it.\n\n{as_data('its log', job.log[-_SHOWN_WHOLE:])}"
-    return Signal(FAILED_CI, Rung.REPAIR, f"ci {job.name} {job.commit}", None, title, goal)
+    return Signal(FAILED_CI, Rung.REPAIR, f"ci {job.name}", None, title, goal)
 
 
 def _open(issue: Issue) -> Signal:

@@ -39,7 +39,7 @@ async def _frozen(repository: Repository, issue: Issue, team: Team, me: str) -> 
     if issue.has_label(team.name) and (given := await repository.opted_in(issue, team.name)):
         return f"issue {issue.number} label {given.event_id}", given.title, given.body
     if team.own_issues_since and issue.author == me and issue.created_at >= team.own_issues_since:
-        return f"issue {issue.number}", issue.title, issue.body
+        return f"issue {issue.number} own", issue.title, issue.body
     return None
 
 
@@ -64,7 +64,10 @@ async def take_in(runtime: Runtime, repository: Repository, teams: list[Team], b
                     created_at=runtime.now(),
                 )
                 async with runtime.store.transaction() as tx:
-                    await tasks.offer(runtime, tx, for_team(draft, team))
+                    # Only a new label gives an issue a second task.
+                    had_one = "project_id = ? AND fingerprint GLOB ?", team.project_id, f"issue {issue.number} *"
+                    if labelled or not await tx.tasks.count(*had_one):
+                        await tasks.offer(runtime, tx, for_team(draft, team))
                 break
 
 

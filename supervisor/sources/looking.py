@@ -30,7 +30,7 @@ async def _standing(runtime: Runtime, project: Project) -> tuple[float, float]:
     except Problem:
         return math.inf, 0
     async with runtime.store.transaction() as tx:
-        feedback = sum((await tx.feedback.scores(project.id)).values())
+        feedback = sum((await tx.feedback.scores(project.id, runtime.now())).values())
         exhausted = await tx.scalar("SELECT at FROM exhausted WHERE project_id = ? AND revision = ?", project.id, tip)
     return exhausted or 0, -math.log1p(commits) - _FEEDBACK_WEIGHT * max(-_MOST_FEEDBACK, min(feedback, _MOST_FEEDBACK))
 

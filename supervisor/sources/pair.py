@@ -108,10 +108,8 @@ class PairSource:
             world = await load_world(runtime, tx)
             if not schedule.seeking(world, runtime.now()):
                 return
-            project, running = await built_in.notes(runtime.site.home, tx), {each.task_id for each in world.rounds}
-            for stale in (task for task in world.tasks.values() if task.source == NAME and task.id not in running):
-                await tasks.end(runtime, tx, stale, End.DROPPED)
-                await tx.tasks.change(stale.id, fingerprint=None)
+            project = await built_in.notes(runtime.site.home, tx)
+            await tasks.drop_routine(runtime, tx)
             facts, notes = await _facts(tx, world), await tx.shared.current()
             lines = [
                 f"{note.at.astimezone(world.zone):%H:%M} {note.author}: {note.text}" for note in notes[-_LINES_SHOWN:]

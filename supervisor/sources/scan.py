@@ -7,6 +7,7 @@ from datetime import timedelta
 from supervisor.decide import routing, schedule
 from supervisor.decide.world import Feed, Poll, When, World
 from supervisor.errors import Problem
+from supervisor.model.events import Card
 from supervisor.model.project import Project
 from supervisor.model.shift import Fact, Search, Shift
 from supervisor.model.task import End, Priority, Task
@@ -55,14 +56,16 @@ async def _earlier(tx: Transaction, project: Project, signal: Signal) -> Task | 
     """A fault that is back after its fix has landed is a new one."""
     task = await tx.tasks.known(project.id, signal.fingerprint)
     fixed = task and task.step == End.LANDED and task.work.landing and not task.work.landing.branch
-    if task and fixed and task.work.step == _PATCH:
+    if task and fixed and (task.work.step == _PATCH or signal.rung is Rung.REPAIR):
         await tx.tasks.change(task.id, fingerprint=None)
         return None
     return task
 
 
-async def _leads(tx: Transaction, world: World, project: Project, look: Look, broken: bool) -> list[_Lead]:
-    scores, may_patch = await tx.feedback.scores(project.id), _may_patch(world, project)
+async def _leads(
+    runtime: Runtime, tx: Transaction, world: World, project: Project, look: Look, broken: bool
+) -> list[_Lead]:
+    scores, may_patch = await tx.feedback.scores(project.id, runtime.now()), _may_patch(world, project)
     return [
         _Lead(
             project=project,
@@ -70,11 +73,23 @@ async def _leads(tx: Transaction, world: World, project: Project, look: Look, br
             score=score,
             earlier=await _earlier(tx, project, signal),
             may_patch=may_patch and signal.kind not in github_signals.KINDS,
-            may_queue=not broken and not signal.doubtful and signal.rung < world.mode.depth,
+            may_queue=score > _UNWANTED and not broken and not signal.doubtful and signal.rung < world.mode.depth,
         )
         for signal in look.signals
-        if (score := scores.get(signal.kind, 0)) > _UNWANTED
+        # What fails is a fact, and stays in the brief even if its patches are not wanted.
+        if (score := scores.get(signal.kind, 0)) > _UNWANTED or signal.rung is Rung.REPAIR
     ]
+
+
+async def _withdraw_stale(runtime: Runtime, tx: Transaction, project: Project, look: Look) -> None:
+    """A Candidate whose fault has gone needs no answer."""
+    present = {signal.fingerprint for signal in look.signals}
+    for task in () if look.remarks else await tx.tasks.open_in(project.id):
+        if task.step == _CANDIDATE and task.fingerprint not in present:
+            await tasks.end(runtime, tx, task, End.DROPPED)
+            await tx.tasks.change(task.id, fingerprint=None)
+            if await tx.cards.message_of(task.id):
+                await tx.outbox.put(Card(task.id, edit=True))
 
 
 def _draft(runtime: Runtime, lead: _Lead) -> Task:
@@ -95,6 +110,7 @@ def _draft(runtime: Runtime, lead: _Lead) -> Task:
 async def _queue(runtime: Runtime, tx: Transaction, world: World, shift: Shift, leads: list[_Lead]) -> set[str]:
     """Queues a few at a time, so that the night can stop anywhere. Returns the fingerprints that agents took on."""
     mine = [task for task in world.tasks.values() if task.source == NAME and not task.ended_at]
+    mine = [task for task in mine if _may_patch(world, world.projects[task.project_id])]
     patches = world.mode.slots - sum(task.id not in world.asked and task.priority >= Priority.FOUND for task in mine)
     tonight = await tx.tasks.from_source(NAME, shift.starts_at)
     candidates = _CANDIDATES_PER_SHIFT - sum(task.step == _CANDIDATE and not task.work.base for task in tonight)
@@ -115,13 +131,15 @@ def _fact(lead: _Lead) -> Fact:
 
 
 async def _harvest(runtime: Runtime, tx: Transaction, shift: Shift, looks: dict[int, Look]) -> Search:
+    for project_id, look in looks.items():
+        await _withdraw_stale(runtime, tx, await tx.projects.get(project_id), look)
     world, leads = await load_world(runtime, tx), []
     remarks = [remark for look in looks.values() for remark in look.remarks]
     for project in (world.projects[project_id] for project_id in looks if project_id in world.projects):
         look = looks[project.id]
         if broken := await _breaker_is_open(tx, project, look.tip):
             remarks.append(f"The model kept citing code that is not in {project.name}, so I stopped asking it.")
-        leads += (own := await _leads(tx, world, project, look, broken))
+        leads += (own := await _leads(runtime, tx, world, project, look, broken))
         if not any(lead.may_queue and not lead.earlier for lead in own):
             await tx.query("REPLACE INTO exhausted VALUES (?, ?, ?)", project.id, look.tip, runtime.now())
     leads.sort(key=lambda lead: (lead.score < 0, lead.signal.rung, -lead.score))

@@ -65,8 +65,16 @@ def read_single_shift(text: str, now: datetime, zone: ZoneInfo) -> Span:
     start, end = times.read_hours(found[2], found[3]) if found[3] else (times.read_clock(found[2]), None)
     this_minute = now.replace(second=0, microsecond=0)
     starts_at = times.next_at(start, this_minute, zone)
-    if found[1]:
-        starts_at = times.at(times.read_date(found[1], now.astimezone(zone).date()), start, zone)
+    today = now.astimezone(zone).date()
+    if found[1] == "tonight":
+        evening = found[2].isdigit() and 6 < start.hour < 12
+        starts_at = times.next_at(start.replace(hour=start.hour + 12 * evening), this_minute, zone)
+    elif found[1]:
+        # A weekday may be today, if that time is still ahead.
+        after = today - timedelta(
+            days=found[1].startswith(f"{today:%a}".lower()) and starts_at.astimezone(zone).date() == today
+        )
+        starts_at = times.at(times.read_date(found[1], after), start, zone)
     ends_at = times.next_at(end, starts_at, zone) if end else starts_at + LONGEST_OPEN_SHIFT
     _to_come(ends_at if end or starts_at == this_minute else starts_at, now, zone)
     if not brief:
@@ -75,11 +83,12 @@ def read_single_shift(text: str, now: datetime, zone: ZoneInfo) -> Span:
     return Span(starts_at, min(ends_at, brief_at), brief_at)
 
 
-def read_snooze(text: str, now: datetime, zone: ZoneInfo) -> datetime:
+def read_snooze(text: str, now: datetime, zone: ZoneInfo, night_began: datetime | None = None) -> datetime:
     words = re.sub(r"^(?:until|till|til|to) ", "", times.tidy(text))
     until = words != times.tidy(text)
     if not until and (length := times.read_length("1" if words == "tonight" else words)) is not None:
-        return _to_come(now + length, now, zone)
+        start = night_began if night_began and length.days else now
+        return _to_come(start + length, now, zone)
     if found := re.fullmatch(rf"({DATE})(?: (?:at )?({CLOCK}))?", words):
         day = times.read_date(found[1], now.astimezone(zone).date())
         return _to_come(times.at(day, times.read_clock(found[2]) if found[2] else time(), zone), now, zone)
@@ -90,11 +99,20 @@ def read_snooze(text: str, now: datetime, zone: ZoneInfo) -> datetime:
 
 def read_recurrence(text: str) -> tuple[tuple[int, ...], int, str]:
     """Splits `monday update the docs` into the days of the week, the days between runs, and the rest."""
-    found = re.match(r"\s*(\d+\s+(?:day|night|week|month)s?\b|\S+)\s*(.*)", text, re.DOTALL | re.IGNORECASE)
+    days: set[int] = set()
+    rest = text.strip()
+    while (word := re.match(r"(?:(?:and|&)\s+)?([\w–-]+)[\s,:]*", rest, re.IGNORECASE)) and (
+        named := times.read_days(times.tidy(word[1]))
+    ):
+        days.update(named)
+        rest = rest[word.end() :]
+        # Without a comma or an "and", the next word begins the task, even if it names a day.
+        if "," not in word[0] and not re.match(r"(?:and|&)\s", rest, re.IGNORECASE):
+            break
+    if days:
+        return tuple(sorted(days)), 1, rest
+    found = re.match(r"(\d+\s+(?:day|night|week|month)s?\b|\S+)\s*(.*)", rest, re.DOTALL | re.IGNORECASE)
     when, rest = (times.tidy(found[1]).rstrip(":"), found[2]) if found else ("", "")
-    named = [times.read_days(word) for word in when.split()]
-    if named and all(named):
-        return tuple(sorted({day for days in named for day in days or ()})), 1, rest
     length = times.read_length({"weekly": "1w", "monthly": "30d"}.get(when, when))
     if length is None or length.days < 1:
         raise times.unreadable(when, "/every night TEXT, /every monday TEXT or /every 2w TEXT")

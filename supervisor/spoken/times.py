@@ -57,11 +57,12 @@ def read_clock(text: str) -> time:
 
 
 def read_hours(first: str, last: str) -> tuple[time, time]:
-    """A range that would last over twelve hours only for want of a "pm" is a night: `11-7` starts at 23:00."""
+    """A range that would last over twelve hours only for want of a "pm" is given one: `11-7`, `9-11pm`."""
     start, end = read_clock(first), read_clock(last)
-    twelve_hour = re.fullmatch(r"([1-9]|1[0-2])([:.]\d\d)?", first) and not last.startswith("0")
-    if twelve_hour and end < start and end.hour < 12:
-        start = start.replace(hour=(start.hour + 12) % 24)
+    other_half = start.replace(hour=(start.hour + 12) % 24)
+    if re.fullmatch(r"([1-9]|1[0-2])([:.]\d\d)?", first) and not last.startswith("0"):
+        overnight, afternoon = end < start and end.hour < 12, "p" in last and start < other_half < end
+        start = other_half if overnight or afternoon else start
     if start == end:
         raise Problem("That shift would start and end at the same time.")
     return start, end

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
+import tzlocal
+
 from supervisor.errors import Problem
 
 
@@ -13,6 +15,15 @@ def _names() -> dict[str, str]:
     zones = sorted(available_timezones(), key=lambda name: (-len(name), name))
     cities = {name.rpartition("/")[2].lower(): name for name in zones if not name.startswith("Etc/")}
     return cities | {name.lower(): name for name in zones}
+
+
+@cache
+def machine_zone() -> ZoneInfo:
+    """UTC if the machine's zone has no name. Every answer that holds a time shows the zone."""
+    try:
+        return tzlocal.get_localzone()
+    except (KeyError, ValueError):
+        return ZoneInfo("UTC")
 
 
 def find_zone(text: str) -> ZoneInfo:

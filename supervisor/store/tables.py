@@ -70,10 +70,10 @@ class Tasks(Table[Task]):
         return await self.where("source = ? AND created_at >= ? ORDER BY id", source, since)
 
     async def on_github(self) -> list[Task]:
-        """Those with an open pull request, or with an issue that still carries a label of ours."""
+        """Those with an open pull request, or with an issue while they are open or it carries a label of ours."""
         return await self.where(
             "id IN (SELECT id FROM tasks WHERE json_extract(pull, '$.closed') = 0 UNION "
-            "SELECT id FROM tasks WHERE issue IS NOT NULL AND json_extract(issue, '$.label') IS NOT '')"
+            "SELECT id FROM tasks WHERE issue IS NOT NULL AND (ended_at IS NULL OR json_extract(issue, '$.label') IS NOT ''))"
         )
 
 
@@ -84,10 +84,12 @@ class Feedback(Queries):
             "REPLACE INTO feedback VALUES (?, ?, ?, ?, ?, ?)", task.id, task.project_id, kind, score, note, at
         )
 
-    async def scores(self, project_id: int) -> dict[str, int]:
-        """By kind, from the most recent feedback."""
-        recent = "SELECT kind, score FROM feedback WHERE project_id = ? ORDER BY at DESC LIMIT 100"
-        rows = await self.query(f"SELECT kind, sum(score) FROM ({recent}) GROUP BY kind", project_id)
+    async def scores(self, project_id: int, now: datetime) -> dict[str, int]:
+        """By kind, from the last two months' feedback."""
+        recent = "SELECT kind, score FROM feedback WHERE project_id = ? AND at > ?"
+        rows = await self.query(
+            f"SELECT kind, sum(score) FROM ({recent}) GROUP BY kind", project_id, now - timedelta(days=60)
+        )
         return {row[0]: row[1] for row in rows}
 
     async def latest(self, project_id: int) -> list[tuple[str, int, str]]:
@@ -177,9 +179,12 @@ class Rounds(Table[Round]):
         seconds = await self.scalar("SELECT max(ended_at) FROM (SELECT ended_at FROM rounds ORDER BY id DESC LIMIT 50)")
         return datetime.fromtimestamp(seconds, UTC) if seconds else None
 
-    async def billed_since(self, moment: datetime) -> float:
+    async def billed(self, shifts: list[Shift], now: datetime) -> float:
+        """Since the oldest open shift began. What runs outside any shift has one such budget for each day."""
         sql = "SELECT total(dollars) FROM rounds WHERE started_at >= ? AND allowance IS NOT NULL"
-        return float(await self.scalar(sql, moment))
+        if shifts:
+            return float(await self.scalar(sql, min(shift.starts_at for shift in shifts)))
+        return float(await self.scalar(f"{sql} AND shift_id IS NULL", now - timedelta(days=1)))
 
 
 class Calls(Table[LoggedCall]):

@@ -8,20 +8,24 @@ from supervisor.home import Home
 from supervisor.model.project import Project, Prototype
 from supervisor.model.task import Asking, Task
 from supervisor.proof.model import Checks
+from supervisor.setup.toolchains import VENV
 from supervisor.store.database import Transaction
 
 NOTES = "night-notes"
 
-# Agents choose what is installed here, so only published wheels are: no URL, option, build script or start-up hook
-# of theirs runs while the network is open.
-_PLAIN_REQUIREMENT = r"^\s*([A-Za-z0-9][A-Za-z0-9._-]*\s*[=<>~]=\s*[0-9][A-Za-z0-9.*]*)?\s*(#.*)?$"
+# Agents choose what is installed here, so none of it may run while the network is open. pip never reads their file
+# or their folder, takes only published wheels, and unpacks them away from itself.
+_REQUIREMENT = r"[A-Za-z0-9][A-Za-z0-9._-]*[=<>~]=[0-9]+(\.[0-9]+)*((a|b|rc|\.post)[0-9]+)?"
 _PROTOTYPE_CHECKS = Checks(
-    setup=(
-        f"if grep -vE '{_PLAIN_REQUIREMENT}' requirements.txt; "
-        "then echo 'error: requirements.txt may hold only lines of the form name==version'; exit 1; fi; "
-        "if grep -qE '^\\s*[A-Za-z0-9]' requirements.txt; "
-        "then pip install --only-binary :all: --no-compile -r requirements.txt; fi"
-    ),
+    setup=f"""\
+export LC_ALL=C
+if grep -avE '^({_REQUIREMENT})? *(#[ -~]*)?$' requirements.txt; then
+    echo 'error: requirements.txt may hold only lines of the form name==version'; exit 1
+fi
+if wanted=$(grep -aoE '^{_REQUIREMENT}' requirements.txt); then
+    cd / && pip install --only-binary :all: --no-compile --target /tmp/wheels $wanted
+    cp -a /tmp/wheels/. {VENV}/lib/python*/site-packages/
+fi""",
     test="python -m unittest discover -s tests -t .",
 )
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from supervisor.decide.world import RunErrand
-from supervisor.errors import Problem
+from supervisor.errors import Problem, describe
 from supervisor.lanes.model import Ending
 from supervisor.model.events import (
     Card,
@@ -120,8 +120,8 @@ async def _do(runtime: Runtime, job: RunErrand) -> Event | None:
 async def run(runtime: Runtime, job: RunErrand) -> None:
     try:
         event = await _do(runtime, job)
-    except Problem as problem:
-        event = Notice(str(problem))
+    except Exception as error:
+        event = Notice(describe(error))
     async with runtime.store.transaction() as tx:
         await tx.errands.done(job.errand_id)
         if event:

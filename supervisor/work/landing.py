@@ -12,6 +12,7 @@ from supervisor.model.task import Answer, Asking, Landing, Task, Work
 from supervisor.round.checks import proved
 from supervisor.round.saving import moved_to
 from supervisor.runtime import Runtime
+from supervisor.setup.manifests import changed_dependencies
 from supervisor.work import pulls
 
 
@@ -37,19 +38,25 @@ def _ended(outcome: str, work: Work, landing: Landing) -> Report:
     return Report(work=replace(work, landing=landing), outcome=outcome)
 
 
-async def catch_up(runtime: Runtime, project: Project, task: Task, work: Work, tip: str) -> Work | Report:
-    """Replays the change on `tip` and proves it again. A report means that it cannot go on to land."""
+async def replayed(runtime: Runtime, project: Project, task: Task, work: Work, tip: str) -> tuple[Work, str]:
+    """The change on top of `tip`, and the files, if any, that now hold conflicts for an agent to resolve."""
     mirror = runtime.site.mirror(project.id)
     replay = await mirror.replay(work.base, work.head, tip, await mirror.message(work.head))
     await mirror.keep(f"refs/tasks/{task.id}/replay-{replay.commit}", replay.commit)
-    moved = await moved_to(
-        mirror, replace(work, manifests=work.manifests and replay.commit, footing=None), tip, replay.commit
-    )
-    if replay.conflicts:
-        paths = ", ".join(replay.conflicts[:10])
-        feedback = f"{project.branch} moved, and this change now clashes with it. Resolve the conflicts in: {paths}"
-        obstacle = f"It clashes with newer work in {paths}."
-        return _ended("conflict", replace(moved, feedback=feedback, manifests=None), Landing(obstacle=obstacle))
+    moved = await moved_to(mirror, replace(work, footing=None), tip, replay.commit)
+    if not (paths := ", ".join(replay.conflicts[:10])):
+        # The approval of its dependencies moves with it, unless they have changed since.
+        approved = work.manifests and not await changed_dependencies(mirror, work.manifests, work.head)
+        return replace(moved, manifests=replay.commit if approved else None), ""
+    feedback = f"{project.branch} moved, and this change now clashes with it. Resolve the conflicts in: {paths}"
+    return replace(moved, feedback=feedback, manifests=None), paths
+
+
+async def catch_up(runtime: Runtime, project: Project, task: Task, work: Work, tip: str) -> Work | Report:
+    """Replays the change on `tip` and proves it again. A report means that it cannot go on to land."""
+    moved, conflicts = await replayed(runtime, project, task, work, tip)
+    if conflicts:
+        return _ended("conflict", moved, Landing(obstacle=f"It clashes with newer work in {conflicts}."))
     if moved.patch is None:
         return _ended("landed", work, Landing())
     moved = await proved(runtime.site.bench(project.id, project.checks), moved)

@@ -45,7 +45,7 @@ async def load_world(runtime: Runtime, tx: Transaction) -> World:
         shifts=tuple(shifts),
         used_slots=await tx.shifts.recent_slots(),
         unread=await tx.shifts.unread(),
-        billed=await tx.rounds.billed_since(min(shift.starts_at for shift in shifts)) if shifts else 0.0,
+        billed=await tx.rounds.billed(shifts, runtime.now()),
         errands=tuple(RunErrand(row.id, row.item) for row in await tx.errands.waiting(_ERRANDS_AT_ONCE)),
         polled=await tx.polls.times(),
         busy=frozenset(runtime.jobs),

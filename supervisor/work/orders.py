@@ -5,7 +5,7 @@ from dataclasses import replace
 from supervisor.decide.flow import Role
 from supervisor.model.project import Project
 from supervisor.model.round import Round
-from supervisor.model.task import Task, Work
+from supervisor.model.task import End, Task, Work
 from supervisor.round.order import Assignment, Order
 from supervisor.runtime import Runtime
 from supervisor.store.database import Transaction
@@ -13,11 +13,15 @@ from supervisor.store.database import Transaction
 _FAILING_NAMED = 10
 
 
+def _is_only_on_a_branch(task: Task) -> bool:
+    return task.step == End.LANDED and bool(task.work.landing and task.work.landing.branch)
+
+
 async def _starting_work(runtime: Runtime, project: Project, task: Task, parent: Task | None) -> Work:
     """A task with no change yet starts from the newest commit: the target's, or that of its unlanded parent."""
     if task.work.changed:
         return task.work
-    if parent and not parent.ended_at and parent.work.landable:
+    if parent and parent.work.landable and (not parent.ended_at or _is_only_on_a_branch(parent)):
         return replace(task.work, base=parent.work.head, head=parent.work.head, footing=parent.work.footing_for_head)
     tip = await runtime.fetch(project)
     return replace(task.work, base=tip, head=tip, footing=None)

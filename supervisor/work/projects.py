@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from supervisor.errors import Problem
+from supervisor.errors import describe
 from supervisor.git import checkout
 from supervisor.github.errors import Refused
 from supervisor.github.model import RepositoryInfo
@@ -62,6 +62,8 @@ async def _examine(runtime: Runtime, project: Project) -> Project:
     if (project.url or project.built_in) and not path.exists():
         await _bring(runtime, project)
     info = await _on_github(runtime, project)
+    if project.url and project.branch and not info:
+        await checkout.Checkout(path).pull(project.branch, runtime.sign_in(project.url))
     local_branch = await checkout.Checkout(path).verify("" if info else project.branch)
     tip = await mirror.follow(path, local_branch)
     project = replace(project, github=info.full_name if info else "")
@@ -75,13 +77,15 @@ async def inspect(runtime: Runtime, project_id: int) -> None:
     project = await _load(runtime, project_id)
     try:
         seen = await _examine(runtime, project)
-    except Problem as problem:
+    except Exception as error:
+        cause, was_added = runtime.site.redact(describe(error)), runtime.site.mirror(project_id).path.exists()
         async with runtime.store.transaction() as tx:
             if not await _superseded(tx, project):
-                # A project with tasks stays, so that /add with the right path picks them up.
-                kept = await tx.tasks.count("project_id = ?", project_id) > 0
-                await tx.projects.change(project_id, problem=runtime.site.redact(str(problem)), removed=not kept)
-                await tx.outbox.put(Notice(f"I could not add {project.name}. {problem}"), urgent=True)
+                # A new project with tasks stays too, so that /add with the right path picks them up.
+                kept = was_added or await tx.tasks.count("project_id = ?", project_id) > 0
+                await tx.projects.change(project_id, problem=cause, removed=not kept)
+                verb = "use" if was_added else "add"
+                await tx.outbox.put(Notice(f"I could not {verb} {project.name}. {cause}"), urgent=True)
         return
     async with runtime.store.transaction() as tx:
         if not await _superseded(tx, project):
@@ -95,8 +99,8 @@ async def run_baseline(runtime: Runtime, project_id: int) -> None:
     baseline, cause = None, ""
     try:
         baseline = await runtime.site.bench(project_id, project.checks).baseline(await runtime.fetch(project))
-    except Problem as problem:
-        cause = runtime.site.redact(str(problem))
+    except Exception as error:
+        cause = runtime.site.redact(describe(error))
     async with runtime.store.transaction() as tx:
         if not await _superseded(tx, project) and (await tx.projects.get(project_id)).checks == project.checks:
             await tx.projects.change(project_id, baseline=baseline, problem=cause)

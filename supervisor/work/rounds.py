@@ -47,7 +47,7 @@ async def _record(runtime: Runtime, round: Round, report: Report) -> None:
         # The owner is waiting for a landing that they have just approved, and for whatever else needs no shift.
         awaited = round.shift_id is None and not (round.landing and Asking.CHANGE in task.standing)
         await tasks.commit_move(runtime, tx, move, announce=not awaited and not task.ended_at)
-        if awaited and not report.interruption and (round.landing or move.needs_card):
+        if awaited and (move.needs_card or (round.landing and not report.interruption)):
             await tx.outbox.put(Card(task.id, edit=round.landing), urgent=True)
     runtime.site.home.discard(runtime.site.round_folder(round.id))
 
@@ -64,10 +64,26 @@ async def _carry_out(runtime: Runtime, round: Round, task: Task, project: Projec
     return await run_round(runtime.site, order, Journal(runtime, round, task))
 
 
+async def _off_a_stale_base(runtime: Runtime, project: Project, task: Task, report: Report) -> Report:
+    """A set-up that fails on a task's older base is no fault of the project's: the work moves to the tip."""
+    work = report.work
+    if report.interruption is not Interruption.UNREADY or not work.changed or work.footing:
+        return report
+    try:
+        tip = await runtime.fetch(project)
+    except Problem:
+        return report
+    if tip == work.base:
+        return report
+    moved, _ = await landing.replayed(runtime, project, task, work, tip)
+    return Report(work=moved, interruption=Interruption.STOPPED)
+
+
 async def run(runtime: Runtime, round_id: int) -> None:
     """If this is cancelled or fails, the round stays open, and the planner calls for `recover`."""
     round, task, project = await _load(runtime, round_id)
-    await _record(runtime, round, await _carry_out(runtime, round, task, project))
+    report = await _carry_out(runtime, round, task, project)
+    await _record(runtime, round, await _off_a_stale_base(runtime, project, task, report))
 
 
 async def recover(runtime: Runtime, round_id: int) -> None:

@@ -15,8 +15,9 @@ from supervisor.model.round import Interruption
 from supervisor.model.shift import BlockedCall, Brief, LaneNews, Occasion, Shift
 from supervisor.model.task import Asking, End
 from supervisor.patrol.report import report
+from supervisor.runtime import Runtime
 from supervisor.store.database import Transaction
-from supervisor.work import cards
+from supervisor.work import cards, tasks
 
 _BLOCKED_SHOWN = 5
 _REASONS_SHOWN = 4
@@ -56,7 +57,10 @@ def _why_left(world: World, shift: Shift, reasons: Mapping[int, Reason]) -> tupl
         lanes = tuple(_still_troubled(lane, shift.brief_at) for lane in world.lanes)
         prolonged = replace(shift, ends_at=shift.ends_at + schedule.BRIEF_DELAY)
         _, earlier = queue.assign(replace(world, lanes=lanes, shifts=(prolonged,)), shift.ends_at - _A_MINUTE)
-        reasons = {**reasons, **{number: why for number, why in earlier.items() if why.why is not Why.SLOTS}}
+        reasons = {
+            **reasons,
+            **{number: why for number, why in earlier.items() if number in reasons and why.why is not Why.SLOTS},
+        }
     waiting = Counter(reason for reason in reasons.values() if reason.why is not Why.ANSWER)
     return tuple(waiting.most_common(_REASONS_SHOWN))
 
@@ -124,8 +128,11 @@ async def _compose(tx: Transaction, world: World, shift: Shift, reasons: Mapping
 
 
 async def close_shift(
-    tx: Transaction, world: World, shift: Shift, reasons: Mapping[int, Reason], now: datetime
+    runtime: Runtime, tx: Transaction, world: World, shift: Shift, reasons: Mapping[int, Reason]
 ) -> None:
+    now = runtime.now()
+    dropped = await tasks.drop_routine(runtime, tx) if len(world.shifts) == 1 else set()
+    reasons = {number: reason for number, reason in reasons.items() if number not in dropped}
     await tx.shifts.change(shift.id, brief=await _compose(tx, world, shift, reasons, now), closed_at=now)
     await tx.outbox.put(BriefReady(shift.id))
     await cards.deal(tx)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from supervisor.decide import advance
 from supervisor.decide.advance import Advance
 from supervisor.errors import Problem
-from supervisor.model.task import Answer, End, Note, Proposal, Task
+from supervisor.model.task import Answer, End, Note, Priority, Proposal, Task
 from supervisor.runtime import Runtime
 from supervisor.store.database import Transaction
 
@@ -47,6 +47,8 @@ async def create(runtime: Runtime, tx: Transaction, draft: Task) -> Task:
     """Puts `draft` at the start of its flow. One that starts with a question has a card due at once."""
     if not await has_room(tx):
         raise Problem(f"The queue is full at {MAX_OPEN_TASKS} open tasks. Answer or /cancel some first.")
+    if (await tx.projects.get(draft.project_id)).removed:
+        raise Problem("That project has been removed.")
     flow = runtime.playbook.flows[draft.flow]
     move = advance.enter(flow, await tx.tasks.add(draft), draft.step or flow.start, runtime.now())
     return await commit_move(runtime, tx, move, announce=True)
@@ -56,7 +58,7 @@ async def offer(runtime: Runtime, tx: Transaction, draft: Task) -> Task | None:
     """Like `create`, for work that nobody asked for: a repeat, or one too many, is passed over."""
     if (draft.fingerprint and await tx.tasks.known(draft.project_id, draft.fingerprint)) or not await has_room(tx):
         return None
-    return await create(runtime, tx, draft)
+    return None if (await tx.projects.get(draft.project_id)).removed else await create(runtime, tx, draft)
 
 
 async def write_note(runtime: Runtime, tx: Transaction, task_id: int, author: str, text: str) -> None:
@@ -76,3 +78,16 @@ async def end(runtime: Runtime, tx: Transaction, task: Task, ending: End, *, new
         )
     await stop_round(tx, task.id)
     await tx.tasks.change(task.id, step=ending, ended_at=now, news=news)
+
+
+async def drop_routine(runtime: Runtime, tx: Transaction) -> set[int]:
+    """Drops the hourly tasks that have not run, since what they were to look at has passed."""
+    waiting = await tx.tasks.where(
+        "ended_at IS NULL AND priority = ? AND id NOT IN "
+        "(SELECT task_id FROM proposals WHERE answer IS NULL UNION SELECT task_id FROM rounds WHERE ended_at IS NULL)",
+        Priority.ROUTINE,
+    )
+    for task in waiting:
+        await end(runtime, tx, task, End.DROPPED)
+        await tx.tasks.change(task.id, fingerprint=None)
+    return {task.id for task in waiting}

@@ -79,7 +79,7 @@ async def test_two_weeks_of_rotation_the_cap_shelving_focus_and_back(offstage):
     await night.ask("/focus add photos to the sourdough diary", "baking-2 alone")
     stuck.add("Sourdough")
     asked = len(night.model.requests)
-    assert await sleep() == {"baking-2", "baking-4"}
+    assert await sleep() == {"baking-2", "baking-4", "chess-3"}
     focused = [turn for turn in night.model.requests[asked:] if "add photos" in turn.prompt]
     assert len(focused) == 3 and not [turn for turn in focused if re.search("Chess|Endgame", turn.prompt + turn.system)]
 
@@ -93,6 +93,9 @@ async def test_two_weeks_of_rotation_the_cap_shelving_focus_and_back(offstage):
     archive = await night.ask("/prototypes get chess-3", lambda message: message.document)
     assert "chess-3/STATUS.md" in zipfile.ZipFile(io.BytesIO(archive.document)).namelist()
     await night.ask("/prototypes keep chess-3", "Added chess-3")
+    assert night.rows(
+        "SELECT DISTINCT standing FROM tasks JOIN projects p ON p.id = project_id WHERE name = 'chess-3'"
+    ) == [("[]",)]
     await night.ask("/prototypes shelve baking-4", "baking-4 (shelved")
     await night.ask("/prototypes revive chess-1", "chess-1 (active")
     await night.ask("/interests off", "No interests")
@@ -103,7 +106,7 @@ async def test_a_prototype_installs_wheels_unasked_and_runs_none_of_its_own_code
     trap = write("venv.py", "raise SystemExit('the prototype ran in set-up')\n")
     rounds = iter(
         [
-            [write("requirements.txt", "-e .\n"), trap, *new_module("one")],
+            [write("requirements.txt", "x==1.tar.gz\n"), trap, *new_module("one")],
             [write("requirements.txt", "six==1.16.0\n"), write("one.py", "import six\n\nVALUE = int(six.PY3)\n")],
             [write("requirements.txt", "six==1.17.0\n"), *new_module("two")],
         ]

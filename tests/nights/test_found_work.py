@@ -102,6 +102,10 @@ async def test_with_no_model_an_untrusted_project_gets_facts_and_runs_nothing(of
     brief = await night.work()
     assert brief.text.index("tests/test_half.py:") < brief.text.index("first.py:2") and not night.model.requests
 
+    commit(night.folder / "api", {"tests/test_half.py": None})
+    await night.work()
+    assert "Dropped" in night.card(2).text
+
     await night.restart(anthropic_api_key=SecretStr(KEY))
     night.script("first.py", mender)
     await night.press(night.card(1), "Make it a task", "Queued")
@@ -180,6 +184,9 @@ async def test_a_local_only_project_reaches_the_cloud_only_by_consent(offstage, 
     assert "#1 Proven" in night.card(1).text
 
     night.roles = {"second-opinion": lambda turn: finish("revise", "Check the callers.")}
+    await night.press(await night.ask("/review 1", "bytes of diff"), "Reject", "Rejected")
+    await night.ask("/redo 2")
+    await night.quiet()
     consent = await night.ask("/review 1", "bytes of diff")
     assert "calc.py" in consent.text and "0 secret(s)" in consent.text and not night.model.requests
     night.telegram.press(consent, "Approve")
@@ -192,7 +199,7 @@ async def test_a_local_only_project_reaches_the_cloud_only_by_consent(offstage, 
         await night.queue(f"Try calc.py {number}", [FIX_HALF[0], finish()])
     assert "3 given up" in (await night.work()).text and len(night.model.requests) == 1
     await night.ask("/set api escalate on", "may go to a cloud lane")
-    for number in range(2, 5):
+    for number in range(3, 6):
         await night.ask(f"/redo {number + 1}", "Queued")
     assert "2 ready, 1 given up" in (await night.work()).text
 

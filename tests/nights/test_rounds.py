@@ -40,7 +40,7 @@ async def test_an_agent_that_goes_silent_is_stopped_and_its_work_proved(offstage
     await offstage.add()
     hung = asyncio.Event()
     await offstage.queue("Fix half", lambda turn: FIX_HALF if turn.number == 0 else hung.set() or Hang())
-    await offstage.restart(round_minutes=0.4)
+    await offstage.restart(round_minutes=0.2)
     await offstage.work()
     assert hung.is_set()
     assert "#1 Proven" in offstage.card(1).text and "before it had finished" in offstage.card(1).text

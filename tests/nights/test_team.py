@@ -122,7 +122,11 @@ async def test_four_issues_go_through_two_teams(offstage, github):
     assert all(f"dev:{label}" in history for label in ("plan-review", "approved", "code-revising", "testing"))
     comments = [comment.body for comment in repo.issues[numbers[0]].comments]
     assert len(comments) == 6 and "Name the test" in comments[1] and "@everyone" not in comments[0]
-    assert "clashes with #4" in night.card(3).text and "clash" not in night.card(1).text
+    assert (
+        "clashes with #4" in night.card(3).text
+        and "clash" not in night.card(1).text
+        and "Accept" not in night.card(1).text
+    )
     assert not repo.pulls and repo.git("branch", "--format=%(refname:short)") == "main"
 
     github.time_out_next_pull()
@@ -218,6 +222,10 @@ async def test_a_team_works_without_github_with_the_owners_roles_and_plan_approv
     await night.work()
     assert "Write one.py" in night.card(1).text and "coder" not in map(role_of, night.model.requests)
 
+    await night.ask("/reject 1", "Rejected")
+    await night.ask("/redo 1 think again", "Queued")
+    await night.work()
+    assert "coder" not in map(role_of, night.model.requests)
     await night.press(night.card(1), "Approve", "Queued")
     await night.work()
     reviews = [turn for turn in night.model.requests if role_of(turn) == "reviewer"]

@@ -26,6 +26,8 @@ FRIDAY = berlin("2027-01-01 21:00")
         ("23-7", "23:00", "07:00"),
         ("11-7", "23:00", "07:00"),
         ("12-6", "00:00", "06:00"),
+        ("9-11pm", "21:00", "23:00"),
+        ("11-2pm", "11:00", "14:00"),
         ("1-6", "01:00", "06:00"),
         ("9-17", "09:00", "17:00"),
         ("10:15-07:00", "10:15", "07:00"),
@@ -76,6 +78,24 @@ def test_each_spelling_of_a_date_is_the_same_shift(day):
     assert read_single_shift(f"{day} 9am", FRIDAY, BERLIN).starts_at == berlin("2027-01-05 09:00")
 
 
+@pytest.mark.parametrize(
+    ("text", "start"),
+    [
+        ("tonight 2am", "02 02:00"),
+        ("tonight at 11", "01 23:00"),
+        ("friday 23:00", "01 23:00"),
+        ("fri 9:00", "08 09:00"),
+    ],
+)
+def test_tonight_and_todays_weekday(text, start):
+    assert read_single_shift(text, FRIDAY, BERLIN).starts_at == berlin(f"2027-01-{start}")
+
+
+def test_a_snooze_counts_the_night_that_is_under_way():
+    began = berlin("2027-01-01 20:00")
+    assert read_snooze("tonight", FRIDAY, BERLIN, began) == began + timedelta(days=1)
+
+
 def test_a_single_shift_takes_an_end_and_a_brief():
     span = read_single_shift("2027-01-05T23:00-2:00 brief 8", FRIDAY, BERLIN)
     assert (span.ends_at, span.brief_at) == (berlin("2027-01-06 02:00"), berlin("2027-01-06 08:00"))
@@ -115,6 +135,7 @@ def test_snoozes(text, until):
         ("Night do it", (EVERY_DAY, 1, "do it")),
         ("2 weeks do it", (EVERY_DAY, 14, "do it")),
         ("mon,fri: a", ((0, 4), 1, "a")),
+        ("Mon, Wed and fri sunday roast", ((0, 2, 4), 1, "sunday roast")),
     ],
 )
 def test_recurrences(text, expected):
