@@ -22,12 +22,13 @@ _AFTER_RESET = timedelta(seconds=2)
 def _read(meter: Meter, reported: Window | None, dollars: float, length: timedelta, now: datetime) -> Meter:
     opened_at = meter.opened_at if meter.opened_at and now < meter.opened_at + length else now
     spent = dollars + (meter.dollars if opened_at == meter.opened_at else 0.0)
-    window = reported or (Window(spent / meter.capacity, opened_at + length) if meter.capacity else meter.window)
+    # A report of cost alone leaves the old reading, which may predate the owner's own use and is no starting point.
+    window = reported or (Window(spent / meter.capacity, opened_at + length) if meter.capacity else None)
     before = meter.window
     is_new = window is not None and (before is None or abs(window.resets_at - before.resets_at) > _SAME_RESET)
     return replace(
         meter,
-        window=window,
+        window=window or before,
         counted=window.used if window and (is_new or meter.counted is None) else meter.counted,
         opened_at=opened_at,
         dollars=spent,

@@ -1,17 +1,22 @@
 """Use the night, and leave the morning: whether a lane may take one more round."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from supervisor.decide.meters import FIVE_HOURS
 from supervisor.decide.world import World
 from supervisor.lanes.model import Ending
-from supervisor.model.lane import LaneView
+from supervisor.model.lane import LaneView, Meter
 from supervisor.model.reason import Reason, Why
 from supervisor.model.round import Round
 from supervisor.model.shift import Occasion, Shift
 
 MORNING_SHARE = 0.2
+# Readings come in whole percents, so up to this much is spent and not yet shown.
+_UNREPORTED = 0.01
+# What a round is taken to cost until one has been measured.
+_GUESS_OF_FIVE_HOURS, _GUESS_OF_A_WEEK = 0.1, 0.02
+_WAIT_FOR_A_READING = timedelta(minutes=2)
 # The client checks its budget only after a reply, so this much of the cap is kept for the last replies.
 _OVERSHOOT_SHARE = 0.1
 _SMALLEST_ALLOWANCE_SHARE = 0.05
@@ -30,7 +35,9 @@ def allowance(world: World, rounds: Sequence[Round], sharers: int = 1) -> float:
 def week_ceiling(world: World, lane: LaneView, shift: Shift, now: datetime) -> float:
     """A week that resets before the brief needs no reserve."""
     week = lane.state.week.current(now)
-    return 1.0 if week and shift.brief_at and week.resets_at <= shift.brief_at else 1 - world.preferences.reserve
+    if week and shift.brief_at and week.resets_at <= shift.brief_at:
+        return 1.0
+    return round(1 - world.preferences.reserve, 6)  # or 45% would be over 1 - 0.55
 
 
 def _trouble(lane: LaneView, now: datetime) -> Reason | None:
@@ -45,21 +52,40 @@ def _trouble(lane: LaneView, now: datetime) -> Reason | None:
     return Reason(_TROUBLES[trouble.ending], lane.name, trouble.cause, trouble.until if soon_over else None)
 
 
+def _claim(meter: Meter, running: int, guess: float) -> float:
+    """The share that the running rounds and one more may add to a reading. A guess never stops a lone round."""
+    return _UNREPORTED + ((running + 1) * meter.per_round if meter.per_round else running * guess)
+
+
+def _takes_the_morning(world: World, meter: Meter, shift: Shift, running: int, now: datetime) -> bool:
+    if meter.window is None or shift.occasion is not Occasion.STANDING or shift.brief_at is None:
+        return False
+    window, claim = meter.current(now), _claim(meter, running, _GUESS_OF_FIVE_HOURS)
+    resets_at = window.resets_at if window else now + FIVE_HOURS
+    if resets_at > shift.brief_at:
+        return (window.used if window else 0.0) + claim > MORNING_SHARE
+    # Rounds that outlast this window are charged to the next.
+    may_spill = resets_at < min(now + world.round_length, shift.ends_at) and resets_at + FIVE_HOURS > shift.brief_at
+    return may_spill and running > 0 and claim > MORNING_SHARE
+
+
 def _windows(world: World, lane: LaneView, shift: Shift, running: int, now: datetime) -> Reason | None:
     week, five_hour = lane.state.week.current(now), lane.state.five_hour.current(now)
     ceiling = week_ceiling(world, lane, shift, now)
-    if week and ceiling < 1 and week.used + (running + 1) * lane.state.week.per_round >= ceiling:
+    if week and ceiling < 1 and week.used + _claim(lane.state.week, running, _GUESS_OF_A_WEEK) > ceiling:
         return Reason(Why.RESERVE, lane.name, f"{world.preferences.reserve:.0%}", week.resets_at)
     # A full window would be refused, or paid for as overage.
     if full := [window.resets_at for window in (week, five_hour) if window and window.used >= 1]:
         return Reason(Why.LIMITED, lane.name, until=max(full))
-    has_windows = lane.state.five_hour.window is not None
-    resets_at = five_hour.resets_at if five_hour else now + FIVE_HOURS
-    if has_windows and shift.occasion is Occasion.STANDING and shift.brief_at and resets_at > shift.brief_at:
-        used = five_hour.used if five_hour else 0.0
-        if used + (running + 1) * lane.state.five_hour.per_round > MORNING_SHARE:
-            return Reason(Why.MORNING, lane.name)
+    if _takes_the_morning(world, lane.state.five_hour, shift, running, now):
+        return Reason(Why.MORNING, lane.name)
     return None
+
+
+def _awaits_a_reading(lane: LaneView, running: Sequence[Round], now: datetime) -> bool:
+    """The owner may have used the week since our last reading, so one round goes ahead to fetch a new one."""
+    stale = lane.state.week.current(now) is not None and lane.state.week.counted is None
+    return stale and bool(running) and now < min(round.started_at for round in running) + _WAIT_FOR_A_READING
 
 
 def hold(world: World, lane: LaneView, shift: Shift, rounds: Sequence[Round], now: datetime) -> Reason | None:
@@ -68,4 +94,7 @@ def hold(world: World, lane: LaneView, shift: Shift, rounds: Sequence[Round], no
         return reason
     if lane.metered:
         return None if allowance(world, rounds) else Reason(Why.DOLLARS, lane.name, f"${world.preferences.dollars:.2f}")
-    return _windows(world, lane, shift, sum(round.lane == lane.name for round in rounds), now)
+    running = [round for round in rounds if round.lane == lane.name]
+    if reason := _windows(world, lane, shift, len(running), now):
+        return reason
+    return Reason(Why.SLOTS, until=now) if _awaits_a_reading(lane, running, now) else None
