@@ -1,6 +1,6 @@
 """What the owner feels, timed on the real `nightwarden run` process through the Telegram stand-in.
 
-    python -m benchmarks.supervisor [replies task scan team idle help]
+    python -m benchmarks.owner [replies task scan team idle help]
 
 The client, git, the sandbox and SQLite are real. The model is scripted, and answers at once unless a figure says
 otherwise. Django's source comes from the package index.
