@@ -6,7 +6,7 @@ FROM ${BASE_IMAGE}
 ARG EXTRA_PACKAGES=""
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        bubblewrap ca-certificates git openssh-client python3-venv shfmt tini ${EXTRA_PACKAGES} \
+        bubblewrap ca-certificates git openssh-client openssl python3-venv shfmt tini ${EXTRA_PACKAGES} \
     && rm -rf /var/lib/apt/lists/*
 
 # Optional parts of Nightwarden, such as "codex,temporal".

@@ -87,12 +87,13 @@ def confine(policy: Policy, command: Sequence[str], cwd: str = WORKSPACE) -> lis
     scratch = [Mount(None, target) for target in ("/dev/shm", "/tmp", HOME)]
     mounts = [word for mount in (*covered, *scratch, *policy.mounts) for word in _mount_arguments(mount)]
     return [
-        *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session"),
+        *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"),
         *("--cap-drop", "ALL", "--hostname", "localhost"),
         *_system_arguments(),
         *("--proc", "/proc", "--dev", "/dev"),
         *mounts,
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", cwd),
+        "/usr/bin/setsid",  # not --new-session, which takes the sandbox's init out of the process group that we kill
         *("/usr/bin/prlimit", f"--data={policy.limits.memory}", f"--fsize={policy.limits.disk}", "--core=0", "--"),
         *command,
     ]

@@ -129,6 +129,5 @@ class PlannedNight:
     @property
     def flagged(self) -> bool:
         """The condition on which the brief says that the reserve was overshot."""
-        world, week = self._world(), self.lane.week.current(_at(BRIEF))
-        ceiling = pacing.week_ceiling(world, world.lanes[0], self._shifts[0], _at(BRIEF))
-        return bool(self._used_the_lane and week and week.used > ceiling)
+        world = self._world()
+        return self._used_the_lane and pacing.is_past_reserve(world, world.lanes[0], self._shifts[0], _at(BRIEF))

@@ -40,6 +40,11 @@ def week_ceiling(world: World, lane: LaneView, shift: Shift, now: datetime) -> f
     return round(1 - world.preferences.reserve, 6)  # or 45% would be over 1 - 0.55
 
 
+def is_past_reserve(world: World, lane: LaneView, shift: Shift, now: datetime) -> bool:
+    week = lane.state.week.current(now)
+    return week is not None and week.used > week_ceiling(world, lane, shift, now)
+
+
 def _trouble(lane: LaneView, now: datetime) -> Reason | None:
     trouble = lane.state.trouble
     if lane.missing:

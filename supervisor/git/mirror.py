@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from supervisor.errors import Problem
 from supervisor.git import command
 from supervisor.process import Finished
 
 SYMLINK, GITLINK, ABSENT = "120000", "160000", "000000"
+_LARGEST_BUNDLE = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,13 @@ class Mirror:
 
     async def receive(self, bundle: Path, ref: str) -> None:
         """Takes in work from a sandbox, checking every object."""
+        if bundle.stat().st_size > _LARGEST_BUNDLE:
+            raise Problem(f"The change is over {_LARGEST_BUNDLE // 10**6} MB, compressed.")
+        # Before 2.46, a fetch checks no object of a bundle, whatever it is told.
+        pack = (await asyncio.to_thread(bundle.read_bytes)).partition(b"\n\n")[2]
+        await self.git("index-pack", "--stdin", "--strict", "--fix-thin", stdin=pack)
         options = ("-q", "--no-tags", "--no-write-fetch-head")
-        await self.git("-c", "transfer.fsckObjects=true", "fetch", *options, str(bundle), f"+refs/heads/saved:{ref}")
+        await self.git("fetch", *options, str(bundle), f"+refs/heads/saved:{ref}")
 
     async def resolve(self, name: str) -> str | None:
         found = await self.attempt("rev-parse", "-q", "--verify", name)

@@ -23,6 +23,7 @@ _LITTER = ("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cac
 _CREATE = f"""
 git init -q --template= --initial-branch=work --object-format="$2"
 echo {_OBJECTS} > "$GIT_DIR/objects/info/alternates"
+mv "$GIT_DIR/tags" "$GIT_DIR/packed-refs"
 git config core.logAllRefUpdates false
 git -c checkout.workers=0 reset -q --hard "$1"
 cp -a "$GIT_DIR" .git
@@ -95,7 +96,7 @@ class Workspace:
         (self._ledger / "info" / "exclude").write_text("\n".join((*_LITTER, *ignored, "")), errors="surrogateescape")
         # Version tools such as setuptools-scm read the tags.
         tags = await self.mirror.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
-        (self._ledger / "packed-refs").write_bytes(tags)
+        (self._ledger / "tags").write_bytes(tags)
         if (self.mirror.path / "shallow").exists():
             shutil.copy(self.mirror.path / "shallow", self._ledger)
         await self._git(_CREATE, commit, "sha1" if len(commit) == 40 else "sha256")

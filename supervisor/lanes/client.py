@@ -128,7 +128,6 @@ async def started(command: Sequence[str], policy: Policy) -> AsyncIterator[Clien
     """Runs the client in a sandbox that has the network and none of the owner's files, and that dies with us."""
     confined = sandbox.confine(policy, command)
     confined.insert(confined.index("--unshare-all") + 1, "--share-net")
-    confined.remove("--new-session")
     with process.tethered(["bwrap", *confined]) as (argv, lifeline):
         starting = asyncio.create_task(_start(argv, policy, lifeline))
         try:

@@ -92,7 +92,7 @@ def _python(needs: Needs) -> Toolchain:
     required = required or needs.hint("pyproject.toml", "tool/poetry/dependencies/python")
     pinned = re.search(rb"\d+\.\d+", needs.hints.get(".python-version", b""))
     python = interpreters.choose(pinned[0].decode() if pinned else "", required)
-    venv = f"{shlex.quote(str(python.program))} -m venv"
+    venv = f"{shlex.quote(str(python.program))} -I -m venv"  # -I: the repository may have a venv.py
     # Installing pip takes seconds, so it is left out where neither the command nor a script of the project can call it.
     scripts = {os.path.normpath(word) for word in needs.setup.split()} & {*needs.paths}
     callers = re.search(r"(?<!uv )\b(pip3?|make|just|task|poetry)\b", needs.setup)

@@ -73,7 +73,8 @@ class Tasks(Table[Task]):
         """Those with an open pull request, or with an issue while they are open or it carries a label of ours."""
         return await self.where(
             "id IN (SELECT id FROM tasks WHERE json_extract(pull, '$.closed') = 0 UNION "
-            "SELECT id FROM tasks WHERE issue IS NOT NULL AND (ended_at IS NULL OR json_extract(issue, '$.label') IS NOT ''))"
+            "SELECT id FROM tasks WHERE issue IS NOT NULL "
+            "AND (ended_at IS NULL OR json_extract(issue, '$.label') IS NOT ''))"
         )
 
 

@@ -61,7 +61,8 @@ def _why_left(world: World, shift: Shift, reasons: Mapping[int, Reason]) -> tupl
             **reasons,
             **{number: why for number, why in earlier.items() if number in reasons and why.why is not Why.SLOTS},
         }
-    waiting = Counter(reason for reason in reasons.values() if reason.why is not Why.ANSWER)
+    cut_off = [Reason(Why.NO_SHIFT) for round in world.rounds if round.shift_id == shift.id]
+    waiting = Counter(reason for reason in (*reasons.values(), *cut_off) if reason.why is not Why.ANSWER)
     return tuple(waiting.most_common(_REASONS_SHOWN))
 
 
@@ -72,18 +73,14 @@ async def _lane_news(tx: Transaction, world: World, lane: LaneView, shift: Shift
     if not rounds and not week:
         return None
     before = shift.week_at_start.get(lane.name)
+    overshot = dollars > world.preferences.dollars if lane.metered else pacing.is_past_reserve(world, lane, shift, now)
     return LaneNews(
         name=lane.name,
         five_hour=lane.state.five_hour.current(now),
         week=week,
         week_added=max(0.0, week.used - before) if week and before is not None else 0.0,
         dollars=dollars if lane.metered else None,
-        overshot=bool(rounds)
-        and (
-            dollars > world.preferences.dollars
-            if lane.metered
-            else bool(week and week.used > pacing.week_ceiling(world, lane, shift, now))
-        ),
+        overshot=bool(rounds) and overshot,
     )
 
 

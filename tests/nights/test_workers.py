@@ -110,7 +110,7 @@ async def test_code_stays_home_until_allowed_and_a_stop_reaches_the_worker(offst
     await night.queue("Fix half", [FIX_HALF, bash("sleep 600")], [finish()])
     night.telegram.say("/now")
     await eventually(lambda: night.rows("SELECT 1 FROM calls WHERE subject = 'sleep 600'"))
-    await night.ask("/stop", is_brief)
+    assert "you stopped the shift" in (await night.ask("/stop", is_brief)).text
     await night.idle()
     assert "ends: stopped" in cluster.log("box") and conversations(night, "Fix half") == [key_of("box")]
     await night.ask("/diff 2", "a / 2")

@@ -102,5 +102,7 @@ async def test_the_agent_sees_a_shallow_history_and_its_tags_as_they_change(engi
 
 async def test_a_sha256_repository_works(engine, model, tmp_path):
     git(tmp_path, "init", "-q", "-b", "main", "--object-format=sha256", engine.repo)
-    work = await engine.commit()
+    await engine.commit()
+    git(engine.repo, "tag", "v1")
+    work = await engine.commit({"notes.txt": "two"})
     assert await seen_by_the_agent(engine, model, "$(git rev-parse HEAD)", work) == work.head and len(work.head) == 64

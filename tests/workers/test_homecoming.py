@@ -41,7 +41,6 @@ async def test_a_change_is_counted_again_and_must_be_one_commit_on_its_base(trad
             await bring(commit, **claims)
 
 
-@pytest.mark.xfail(reason="Mirror.receive relies on fsckObjects, which git applies to bundles only from 2.46")
 async def test_a_malformed_tree_is_refused(trade):
     base, copy, bring = trade
     entry = b"100644 .git\0" + bytes.fromhex((await copy.store(b"")).blob)
