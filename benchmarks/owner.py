@@ -30,6 +30,7 @@ COMMANDS = (
     *("/status", "/queue", "/projects", "/help", "/log 1", "/show 1", "/diff 1", "/brief", "/rules", "/mode"),
     *("/reserve 30", "/approve", "/undo", "/useful 1", "/set api", "/every", "/team", "/prototypes", "/notes"),
     *("/timezone Berlin", "/snooze", "/stats", "/interests", "/maybes", "/focus", "/pair"),
+    *("/task api Keep busy", "/redo 100002 Go on", "/disarm", "/budget 1000", "/notes Hello", "/cancel", "/now"),
 )
 
 

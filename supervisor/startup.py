@@ -64,6 +64,9 @@ async def _sweep(runtime: Runtime) -> None:
         kept = {runtime.site.round_folder(round.id) for round in await tx.rounds.open()}
     for path in {*home.folder("scratch").iterdir(), *home.folder("rounds").iterdir()} - kept:
         home.discard(path)
+    for pattern in ("*/*.lock", "*/refs/heads/*.lock", "*/refs/github/*.lock"):  # git's, after a power cut
+        for lock in home.folder("mirrors").glob(pattern):
+            lock.unlink(missing_ok=True)
 
 
 @asynccontextmanager

@@ -83,6 +83,15 @@ async def test_a_clone_keeps_following_its_origin_after_a_landing_and_on_another
     assert {"Fix half", "Upstream", "Add one"} <= set(git(clone, "log", "--format=%s", "next").splitlines())
 
 
+async def test_a_lock_that_a_power_cut_left_in_the_mirror_is_cleared(night):
+    repo = await night.add()
+    await night.stop()
+    (night.home.root / "mirrors/1.git/refs/heads/target.lock").touch()
+    commit(repo, {"notes.txt": "newer\n"})
+    await night.start()
+    assert "Proven" in (await night.proved()).text
+
+
 async def test_a_reply_to_the_status_with_two_tasks_running_is_not_queued(night):
     await night.add()
     for goal in ("First", "Second"):
