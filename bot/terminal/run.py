@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import logging
 import signal
 import sys
@@ -59,7 +58,6 @@ async def until_terminated(work: Coroutine[Any, Any, None]) -> None:
 async def _serve(settings: Settings, home: Home, typed_token: str | None) -> None:
     from bot import app, wire  # slow to import, so only once the quick refusals are past
 
-    gc.freeze()  # each full collection would otherwise stop the bot to walk all of aiogram's types
     if typed_token:
         async with wire.connect(typed_token, settings.telegram_api_url) as bot:
             await app.check_token(bot)
