@@ -84,11 +84,6 @@ class Workspace:
     def _ledger(self) -> Path:
         return self.folder / "ledger"
 
-    @property
-    def complete(self) -> bool:
-        """False for a clone that was cut short, whose missing files are nobody's change."""
-        return (self.folder / "complete").exists()
-
     async def create(self, commit: str, ignored: Sequence[str] = ()) -> None:
         """Checks `commit` out. Untracked paths that match the gitignore patterns in `ignored` are never saved."""
         for folder in (self.tree, self.tmp, self._ledger / "info"):
@@ -100,7 +95,6 @@ class Workspace:
         if (self.mirror.path / "shallow").exists():
             shutil.copy(self.mirror.path / "shallow", self._ledger)
         await self._git(_CREATE, commit, "sha1" if len(commit) == 40 else "sha256")
-        (self.folder / "complete").touch()
 
     async def switch(self, commit: str) -> None:
         """Makes the tree exactly `commit`, with an empty /tmp: no file of an earlier run is left."""
