@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.messages import free_time, phrases
-from bot.messages.text import Button, Message, Text, bold, clip, code, count, joined, labelled, say
+from bot.messages.text import Button, Message, Text, bold, code, count, joined, labelled, paragraphs, say
 from supervisor.decide.schedule import UNREAD_TO_PAUSE
 from supervisor.desk.views import Local
 from supervisor.model.reason import Why
@@ -52,11 +52,12 @@ def _headline(shift: Shift, brief: Brief, local: Local) -> Text:
     if not brief.rounds and (brief.left or not facts):
         kept = f" Your {phrases.tasks(_queued(brief))} {'is' if _queued(brief) == 1 else 'are'} kept."
         why = _why_nothing_ran(shift, brief, local)
-        return ["⚠️ ", bold("Nothing ran"), ": ", why, ".", kept * bool(brief.left), news and f" Still to see: {news}."]
+        icon = "⚠️ " if brief.left or shift.missed else "💤 "  # a warning on every idle night would go unread
+        return [icon, bold("Nothing ran"), ": ", why, ".", kept * bool(brief.left), news and f" Still to see: {news}."]
     day = (shift.closed_at or local.now).astimezone(local.zone)
     name = "Brief" if shift.occasion is Occasion.NOW else f"{day:%A}"
     merged = f"You landed {count(brief.landed, 'change')}." if brief.landed else "Nothing was merged."
-    return ["☀️ ", bold(f"{name}: {news or 'nothing new'}."), f" {merged}"]
+    return ["☀️ ", bold(f"{name}: {news or 'nothing new'}."), f"\n{merged}"]
 
 
 def _lane(lane: LaneNews, local: Local) -> Text:
@@ -80,7 +81,7 @@ def _left(shift: Shift, brief: Brief, local: Local) -> list[Text]:
 
 def _blocked(brief: Brief) -> list[Text]:
     lines: list[Text] = [
-        [f"🛑 Blocked in #{call.task_id}: ", code(call.subject, 120), f" {clip(call.refusal.partition(':')[0], 160)}."]
+        [f"🛑 Blocked in #{call.task_id}: ", code(call.subject, 120), f"\n{phrases.refusal(call.refusal)}"]
         for call in brief.blocked
     ]
     more = brief.blocked_count - len(brief.blocked)
@@ -98,14 +99,15 @@ def _search(search: Search | None, brief: Brief) -> list[Text]:
     sure = [fact for fact in search.facts if not fact.doubtful]
     maybes = len(search.facts) - len(sure)
     rest = [f"{search.more} more" * bool(search.more), count(maybes, "maybe") * bool(maybes)]
+    yielded = f"{count(search.queued, 'new task')}, {count(search.repeats, 'repeat')} skipped"
     return [
         bold("Worth keeping") if brief.highlights else None,
         *(labelled(f"• #{number} ", title, 80) for number, title in brief.highlights),
         bold("Found by a scan, with no model") if sure else None,
         *(_fact(fact, search) for fact in sure),
         ["Not shown: ", joined(", ", rest), "."] if any(rest) else None,
-        f"Visited {count(len(search.visited), 'project')}: {count(search.queued, 'new task')}, "
-        f"{count(search.repeats, 'repeat')} skipped.",
+        f"Visited {count(len(search.visited), 'project')}: "
+        f"{yielded if search.queued or search.repeats else 'no new task'}.",
         *search.remarks,
     ]
 
@@ -123,14 +125,18 @@ def brief(shift: Shift, local: Local) -> Message:
     upcoming = phrases.next_shift(content.next_shift, local)
     faulty = any(reason.why in _FAULTS for reason, _ in content.left)
     message = say(
-        _headline(shift, content, local),
-        *_search(shift.search, content),
-        *_left(shift, content, local),
-        *_blocked(content),
-        *(_lane(lane, local) for lane in content.lanes if content.rounds or lane.dollars is None),
-        *free_time.discussion(content.discussion),
-        free_time.system(content.system, local) if content.system else None,
-        joined(" ", [older or None, upcoming]),
+        paragraphs(
+            [_headline(shift, content, local), *_left(shift, content, local)],
+            _search(shift.search, content),
+            _blocked(content),
+            free_time.discussion(content.discussion),
+            [
+                *(_lane(lane, local) for lane in content.lanes if content.rounds or lane.dollars is None),
+                free_time.system(content.system, local) if content.system else None,
+                older or None,
+                upcoming,
+            ],
+        ),
         buttons=[
             Button("Got it", "read"),
             Button("Check again", "health") if faulty else None,

@@ -17,6 +17,7 @@ from bot.messages.text import (
     joined,
     labelled,
     link,
+    paragraphs,
     say,
     units,
 )
@@ -68,13 +69,7 @@ def _asked(task: Task) -> Text:
 
 
 def _finding(finding: Finding) -> Text:
-    more = f" and {len(finding.names) - 3} more" if len(finding.names) > 3 else ""
-    return [
-        clip(finding.text, 200),
-        " " * bool(finding.names),
-        joined(", ", [code(n, 100) for n in finding.names[:3]]),
-        more,
-    ]
+    return [clip(finding.text, 200), phrases.listed(finding.names)]
 
 
 def _evidence(work: Work) -> Text:
@@ -82,7 +77,7 @@ def _evidence(work: Work) -> Text:
         return None
     before, after = work.proof.before, work.proof.after
     failing = f", {before.failed} → {after.failed} fail" if before.failed or after.failed else ""
-    counts = f"{before.passed} → {after.passed} pass{failing}." if after.passed or after.failed else ""
+    counts = f"Tests: {before.passed} → {after.passed} pass{failing}." if after.passed or after.failed else ""
     return joined("\n", [*map(_finding, work.proof.findings[:4]), counts])
 
 
@@ -114,20 +109,16 @@ def _clashes(view: TaskView) -> Text:
 
 
 def _change(view: TaskView) -> Message:
-    work = view.task.work
+    work, pull = view.task.work, view.task.pull
+    moved = f"Not landed: {view.project.branch} had moved, and the verdict there is weaker."
+    unfinished = "The agent was stopped before it had finished, so this may be incomplete."
+    draft = ["A draft is open, with CI held back: ", link(pull.url)] if pull and pull.draft else None
     return say(
-        _verdict_heading(view),
-        f"Not landed: {view.project.branch} had moved, and the verdict there is weaker." if work.landing else None,
-        _asked(view.task),
-        _evidence(work),
-        "The agent was stopped before it had finished, so this may be incomplete." if work.unfinished else None,
-        _words(work),
-        _clashes(view),
-        ["A draft is open, with CI held back: ", link(view.task.pull.url)]
-        if view.task.pull and view.task.pull.draft
-        else None,
-        _size(work),
-        block(work.patch.excerpt) if work.patch else None,
+        paragraphs(
+            [_verdict_heading(view), moved if work.landing else None, _asked(view.task)],
+            [_evidence(work), unfinished if work.unfinished else None, _clashes(view), draft],
+            [_words(work), _size(work), block(work.patch.excerpt) if work.patch else None],
+        ),
         buttons=_answers(view, "Approve"),
         per_row=2,
     )
@@ -199,6 +190,7 @@ def _idea(view: TaskView) -> Message:
         code(view.task.goal, 2900),
         "Approve queues it as a task.",
         buttons=_answers(view, "Approve"),
+        per_row=2,
     )
 
 
@@ -288,7 +280,14 @@ def _answered(view: TaskView) -> Message:
 
 def _thrown_out(view: TaskView) -> Message:
     work = view.task.work
-    return say(_heading(view, "🗑", Verdict.THROWN_OUT), _words(work, 300), _evidence(work), buttons=_second_try(view))
+    return say(
+        paragraphs(
+            [_heading(view, "🗑", Verdict.THROWN_OUT), "It failed its proof, and will not land."],
+            [_evidence(work)],
+            [_words(work, 300)],
+        ),
+        buttons=_second_try(view),
+    )
 
 
 def _gave_up(view: TaskView) -> Message:

@@ -1,15 +1,17 @@
 """Phrases that several messages share."""
 
 import calendar
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from bot.messages.text import Text, code, count
+from bot.messages.text import Text, clip, code, count
 from supervisor.desk.views import Local, StatusView
 from supervisor.lanes.model import Window
 from supervisor.model.reason import Reason, Why
 from supervisor.model.shift import EVERY_DAY, Schedule
 from supervisor.proof.model import Tally
 
+_NAMES_LISTED = 3
 _REASONS = {
     Why.ANSWER: "it waits for your answer",
     Why.PREPARING: "{about} is still being prepared",
@@ -57,9 +59,22 @@ def reason(waiting: Reason, local: Local) -> Text:
     return [text, " ", code(detail, 300)] if waiting.why is Why.PROJECT else text
 
 
+def refusal(text: str) -> str:
+    """Why a call was blocked, without the advice that follows for the agent."""
+    return f"{clip(text.partition(':')[0].rstrip('.'), 160)}."
+
+
 def tally(results: Tally) -> str:
     extras = [f"{number} {word}" for word, number in (("skipped", results.skipped), ("flaky", results.flaky)) if number]
     return ", ".join([f"{results.passed} pass", f"{results.failed} fail", *extras])
+
+
+def listed(names: Sequence[str], total: int = 0) -> Text:
+    """Follows a colon. Tests' names are long, and run together on a phone unless each has its own line."""
+    if len(names) == 1 and total <= 1:
+        return [" ", code(names[0], 100)]
+    more = max(total, len(names)) - len(shown := names[:_NAMES_LISTED])
+    return [*(["\n• ", code(name, 100)] for name in shown), f"\nAnd {more} more." if more else None]
 
 
 def days(chosen: tuple[int, ...]) -> str:

@@ -1,7 +1,7 @@
 """Messages about projects."""
 
 from bot.messages import phrases
-from bot.messages.text import Button, Message, Text, block, bold, clip, code, joined, labelled, say
+from bot.messages.text import Button, Message, Text, block, bold, clip, code, labelled, say
 from supervisor.desk.counter import Draft
 from supervisor.desk.grants import KEYS
 from supervisor.model.project import Project
@@ -27,7 +27,7 @@ def found(project: Project, lanes: list[str]) -> Message:
     return say(
         ["Added ", bold(project.name), f", working from the last commit of {project.branch}{on_github}."],
         *_commands(project),
-        f"Lanes that would see its code: {', '.join(lanes) or 'none is set up yet'}",
+        f"Models that would see its code: {', '.join(lanes) or 'none is set up yet'}",
         None if project.trusted else confirm,
         buttons=[None if project.trusted else Button("Confirm", "trust", f"={project.id}")],
     )
@@ -46,10 +46,9 @@ def checked(project: Project) -> Message:
         return say(
             [bold(project.name), f" is trusted. {clip(baseline.blind, 600)}"], "Its changes can at best be Unchecked."
         )
-    failing = joined(", ", [code(name, 100) for name in baseline.failing[:5]])
     return say(
         [bold(project.name), f" is trusted: {phrases.tally(baseline.tally)}."],
-        ["Failing: ", failing, "…" * (len(baseline.failing) > 5)] if failing else None,
+        ["Failing:", phrases.listed(baseline.failing, baseline.tally.failed)] if baseline.failing else None,
         "Send me a task as a plain message.",
     )
 

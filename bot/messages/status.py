@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.messages import phrases
-from bot.messages.text import Attachment, Button, Message, Text, bold, code, count, joined, labelled, say
+from bot.messages.text import Attachment, Button, Message, Text, bold, code, count, joined, labelled, paragraphs, say
 from supervisor.decide.schedule import UNREAD_TO_PAUSE, Stance
 from supervisor.desk.views import Local, LogView, StatusView, TaskView
 from supervisor.model.events import Cleaning, Health
@@ -93,6 +93,10 @@ def queue(view: StatusView) -> Message:
     return say(empty, *lines, _asking(view))
 
 
+def _logged(call: LoggedCall) -> Text:
+    return [_call(call), f"\n  {phrases.refusal(call.refusal)}" if call.refusal else None]
+
+
 def _log_file(log: LogView) -> str:
     calls = (
         (call.at, f"{call.tool}: {call.subject}" + f"\n  BLOCKED: {call.refusal}" * bool(call.refusal))
@@ -114,14 +118,14 @@ def log(view: LogView) -> list[Message]:
     task, notes, calls = view.task, view.notes[-_NOTES_INLINE:], view.calls[-_CALLS_INLINE:]
     paths = task.work.patch.paths if task.work.patch else ()
     steps = " → ".join(f"{round.step} ({round.verdict or round.outcome or 'running'})" for round in view.rounds[-8:])
+    heading = [bold(f"Log of #{task.id}"), ": ", code(task.title, 100)]
     summary = say(
-        [bold(f"Log of #{task.id}"), ": ", code(task.title, 100)],
-        steps.replace("_", " ") or "It has not run yet.",
-        bold("Worklog") if notes else None,
-        *(labelled(f"{note.author}: ", note.text, 300) for note in notes),
-        bold("Tool calls") if calls else None,
-        *map(_call, calls),
-        ["Changed: ", joined(", ", [code(path, 50) for path in paths[:8]])] if paths else None,
+        paragraphs(
+            [heading, steps.replace("_", " ") or "It has not run yet."],
+            [bold("Worklog") if notes else None, *(labelled(f"{note.author}: ", note.text, 300) for note in notes)],
+            [bold("Tool calls") if calls else None, *map(_logged, calls)],
+            [["Changed: ", joined(", ", [code(path, 50) for path in paths[:8]])] if paths else None],
+        )
     )
     texts = (*(note.text for note in notes), task.goal)
     whole = (notes, calls) == (view.notes, view.calls) and len(paths) <= 8 and max(map(len, texts)) <= 300

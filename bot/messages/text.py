@@ -58,6 +58,11 @@ def joined(separator: str, texts: Sequence[Text]) -> list[Part]:
     return [part for number, parts in enumerate(pieces) for part in ([Part(separator)] * bool(number) + parts)]
 
 
+def paragraphs(*groups: Sequence[Text]) -> Text:
+    """Each group's lines, with a blank line between the groups that have any."""
+    return joined("\n\n", [joined("\n", lines) for lines in groups])
+
+
 def say(*lines: Text, buttons: Sequence[Button | None] = (), per_row: int = 3) -> Message:
     row = [button for button in buttons if button]
     rows = tuple(tuple(row[start : start + per_row]) for start in range(0, len(row), per_row))
