@@ -74,7 +74,8 @@ def listed(names: Sequence[str], total: int = 0) -> Text:
     if len(names) == 1 and total <= 1:
         return [" ", code(names[0], 100)]
     more = max(total, len(names)) - len(shown := names[:_NAMES_LISTED])
-    return [*(["\n• ", code(name, 100)] for name in shown), f"\nAnd {more} more." if more else None]
+    lines: list[Text] = [["\n• ", code(name, 100)] for name in shown]
+    return [lines, f"\nAnd {more} more." if more else None]
 
 
 def days(chosen: tuple[int, ...]) -> str:

@@ -118,7 +118,7 @@ def log(view: LogView) -> list[Message]:
     task, notes, calls = view.task, view.notes[-_NOTES_INLINE:], view.calls[-_CALLS_INLINE:]
     paths = task.work.patch.paths if task.work.patch else ()
     steps = " → ".join(f"{round.step} ({round.verdict or round.outcome or 'running'})" for round in view.rounds[-8:])
-    heading = [bold(f"Log of #{task.id}"), ": ", code(task.title, 100)]
+    heading: Text = [bold(f"Log of #{task.id}"), ": ", code(task.title, 100)]
     summary = say(
         paragraphs(
             [heading, steps.replace("_", " ") or "It has not run yet."],
