@@ -77,12 +77,15 @@ class Inbox:
             raise Problem(f"{name[:80]} is over {MAX_FILE // 1000} kB, which is the most that I read.")
         try:
             content = await self._bot.download(document, timeout=15)
-            return content.read().decode("utf-8-sig") if content else ""
+            text = content.read().decode("utf-8-sig") if content else ""
         except UnicodeDecodeError:
             raise Problem(f"{name[:80]} is not UTF-8 text. Save it as UTF-8, and send it again.") from None
         except Exception as error:
             _log.warning("Could not download a file: %r", error)
             raise Problem(f"Telegram did not give me {name[:80]}. Send it again.") from None
+        if not text.strip():
+            raise Problem(f"{name[:80]} is empty.")
+        return text
 
     async def _read_message(self, message: Incoming) -> Request:
         if auth.is_second_hand(message):

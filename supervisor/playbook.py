@@ -17,7 +17,7 @@ _HEADER = re.compile(r"\s*\+\+\+[ \t]*\n(.*?)^[ \t]*\+\+\+[ \t]*$(.*)", re.DOTAL
 def _split(path: Path) -> tuple[dict[str, Any], str]:
     """The settings between two lines of +++, if there are any, and the prompt."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig").replace("\0", "")
         if found := _HEADER.fullmatch(text):
             return {key.lower(): value for key, value in tomllib.loads(found[1]).items()}, found[2].strip()
     except UnicodeDecodeError:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import select
 import signal
 import sys
 import termios
@@ -42,7 +43,8 @@ def _ask_for_token(home: Home) -> str:
             if token := extract_token(line):
                 print()
                 return token
-            print("\r\x1b[KNo token yet. It is digits, a colon, then about 35 letters: ", end="", flush=True)
+            if sys.stdin.isatty() and not select.select([sys.stdin], [], [], 0.2)[0]:  # the paste is over
+                print("\nThat held no token. It is digits, a colon, then about 35 letters: ", end="", flush=True)
     raise Problem(f"No bot token was given. Set NIGHTWARDEN_TELEGRAM_TOKEN, in the environment or in {home.settings}.")
 
 

@@ -31,6 +31,12 @@ class Command(BaseModel, extra="forbid", frozen=True):
     run: str = Field(min_length=1, max_length=1500)
     times: int = Field(default=2, ge=0)  # unasked, in 24 hours
 
+    @model_validator(mode="after")
+    def _plain_spaces(self) -> Self:
+        if "\u00a0" in self.run:
+            raise ValueError("it holds a no-break space, which the shell does not take for a space")
+        return self
+
 
 class Watchlist(BaseModel, extra="forbid", frozen=True):
     disk_remedy: str = ""

@@ -76,7 +76,11 @@ def _failures(trial: Trial) -> Iterator[_Reason]:
     yield from _about(out, "[This does|These do] not load:", unloaded, run)
     yield from _about(out, "It broke [a test|tests]:", (test for test in tests if not trial.is_new(test)), run)
     yield from _about(out, "[A new test fails|New tests fail]:", filter(trial.is_new, tests), run)
-    yield from _about(out, "This command passed before, and fails now:", {trial.command} & {*trial.regressions}, run)
+    command = {trial.command} & {*trial.regressions}
+    if trial.before.failing:  # a red runner's exit code is hidden, so this error may have been there all along
+        yield from _about(Verdict.HELD, "This command ends in an error that no test explains:", command, run)
+    else:
+        yield from _about(out, "This command passed before, and fails now:", command, run)
     yield from _about(out, "[Passes|These pass] alone, but not with the other tests:", trial.fail_only_together, run)
     yield from _about(Verdict.HELD, "[Passes|These pass] only some of the time:", trial.newly_flaky)
     yield from _about(None, "Flaky, so left out:", (test for test in trial.flaky if test not in trial.newly_flaky))

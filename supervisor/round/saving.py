@@ -20,6 +20,16 @@ _EXCERPT_WIDTH = 70
 _LARGEST_EXCERPTED = 5000
 
 
+def _excerpt(hunks: str) -> str:
+    """The first changed lines, less the indentation that they share. A cut never splits a word, which may be a key."""
+    changed = [line for line in hunks.split("\n") if line[:1] in "+-" and line[1:].strip()][:_EXCERPT_LINES]
+    bodies = textwrap.dedent("\n".join(line[1:].expandtabs(2).rstrip() for line in changed)).split("\n")
+    lines = (f"{line[0]} {body}" for line, body in zip(changed, bodies, strict=False))
+    return "\n".join(
+        line if len(line) <= _EXCERPT_WIDTH else f"{line[:_EXCERPT_WIDTH].rpartition(' ')[0]} …" for line in lines
+    )
+
+
 async def summarise(mirror: Mirror, base: str, head: str) -> Patch | None:
     changes = await mirror.changes(base, head) if head != base else []
     if not changes:
@@ -28,13 +38,12 @@ async def summarise(mirror: Mirror, base: str, head: str) -> Patch | None:
     readable = (change for change in changes if 0 < change.added + change.removed <= _LARGEST_EXCERPTED)
     shown = min(readable, key=lambda change: ("test" in change.path.lower(), change.old is None), default=None)
     hunks = (await mirror.diff(base, head, shown.path, context=0)).partition("\n@@")[2] if shown else ""
-    lines = [f"{line[0]} {line[1:].strip()}" for line in hunks.split("\n") if line[:1] in "+-" and line[1:].strip()]
     return Patch(
         paths=tuple(change.path for change in changes[:_PATHS_KEPT]),
         files=len(changes),
         added=sum(change.added for change in changes),
         removed=sum(change.removed for change in changes),
-        excerpt="\n".join(textwrap.shorten(line, _EXCERPT_WIDTH, placeholder="…") for line in lines[:_EXCERPT_LINES]),
+        excerpt=_excerpt(hunks),
     )
 
 

@@ -55,10 +55,12 @@ def _requirement_files(project: _Project) -> list[str]:
 
 def _pip_setup(project: _Project, pytest: bool) -> str:
     pyproject, config = project.table("pyproject.toml"), project.table("setup.cfg")
+    script = project.text("setup.py")
     extra = _test_group(
         dig(pyproject, "project/optional-dependencies")
         or config.get("options.extras_require")
-        or re.findall(r"""["'](\w+)["']\s*:""", project.text("setup.py").partition("extras_require")[2])
+        # The table may be given a name long before it is passed.
+        or ("extras_require" in script and re.findall(r"""["'](\w+)["']\s*(?::|\]\s*=)""", script))
     )
     group = None if extra in _TEST_GROUPS[:3] else _test_group(pyproject.get("dependency-groups"))
     extra = None if group in _TEST_GROUPS[:3] else extra

@@ -27,6 +27,7 @@ NATIVE_SOURCE = re.compile(r".*\.(c|cc|cpp|cxx|h|hpp|pyx|pxd|rs)")
 _FORMAT = 1
 _KEPT = "/workspace/setup"
 _TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")  # written inside node_modules
+_TYPE_CACHE = "tsconfig.tmp.tsbuildinfo"
 _WHILE_INSTALLING = {
     "PIP_PROGRESS_BAR": "off",
     "XDG_CACHE_HOME": "/tmp/cache",
@@ -55,12 +56,17 @@ class Setup:
             source, target = self.entry / "mounted" / path, f"{WORKSPACE}/{path}"
             writable = (name for name in _TOOL_CACHES if (source / name).is_dir() and not (source / name).is_symlink())
             mounts += [Mount(source, target), *(Mount(None, f"{target}/{name}") for name in writable)]
+            for file in filter(Path.is_file, _type_caches(source)):
+                mounts.append(
+                    Mount(workspace.folder / file.name, f"{target}/{file.relative_to(source)}", writable=True)
+                )
         return self.toolchain.fittings | Fittings(tuple(mounts), _AFTERWARDS)
 
     async def clone(self, workspace: Workspace, commit: str) -> None:
         ignored = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in (*self.mounted, *self.copied)]
         await workspace.create(commit, ignored)
         (workspace.folder / "cache").mkdir()
+        (workspace.folder / _TYPE_CACHE).touch()
         if any((self.entry / "cache").iterdir()):
             await self._copy(workspace, "cache", BUILD_CACHE)
         await self._restore(workspace)
@@ -90,6 +96,13 @@ def _site_packages(entry: Path) -> list[Path]:
     return [path for path in found if path.resolve().is_relative_to(entry.resolve())]
 
 
+def _type_caches(node_modules: Path) -> list[Path]:
+    """`vitest --typecheck` writes this file into its own package."""
+    folders = (*node_modules.glob("vitest/dist"), *node_modules.glob(".pnpm/vitest@*/node_modules/vitest/dist"))
+    files = (folder / _TYPE_CACHE for folder in folders)
+    return [file for file in files if file.resolve() == node_modules.resolve() / file.relative_to(node_modules)]
+
+
 def _is_dependency_folder(path: Path) -> bool:
     return not path.is_symlink() and path.is_dir() and (path.name == "node_modules" or (path / "pyvenv.cfg").exists())
 
@@ -107,6 +120,8 @@ def _keep(tree: Path, made: list[str], entry: Path) -> None:
         for name in _TOOL_CACHES if part == "mounted" and target.name == "node_modules" else ():
             with contextlib.suppress(FileExistsError):
                 (target / name).mkdir()
+        for file in _type_caches(target) if part == "mounted" else ():
+            file.touch()
     for folder in _site_packages(entry):
         with contextlib.suppress(FileExistsError), (folder / "nightwarden.pth").open("x") as hook:
             hook.write(_HOOK)

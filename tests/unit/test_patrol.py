@@ -29,6 +29,7 @@ def test_a_trend_is_told_only_when_it_is_long_enough_and_matters():
         ("[watch.web]\n", "give one of url"),
         ('[watch.web]\nunit = "a"\nremedy = "b"\n', "no command called b"),
         ('[watch.web]\nunit = "a"\nrestart = "b"\n', "watch.web.restart"),
+        ('[commands.a]\nrun = "echo\u00a0a"\n', "no-break space"),
         ("[watch", "not valid TOML"),
     ],
 )
