@@ -60,7 +60,7 @@ def _pip_setup(project: _Project, pytest: bool) -> str:
         dig(pyproject, "project/optional-dependencies")
         or config.get("options.extras_require")
         # The table may be given a name long before it is passed.
-        or ("extras_require" in script and re.findall(r"""["'](\w+)["']\s*(?::|\]\s*=)""", script))
+        or re.findall(r"""["'](\w+)["']\s*(?::|\]\s*=)""", script if "extras_require" in script else "")
     )
     group = None if extra in _TEST_GROUPS[:3] else _test_group(pyproject.get("dependency-groups"))
     extra = None if group in _TEST_GROUPS[:3] else extra
