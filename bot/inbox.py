@@ -54,7 +54,7 @@ class Inbox:
                 request: Request | Problem = await self._read_message(message)
             except Problem as problem:
                 request = problem
-            await self._obey(f"{update.update_id} {message.message_id}", request)
+            await self._obey(f"{update.update_id} {message.message_id} {message.date}", request)
 
     def _read_press(self, press: CallbackQuery) -> Request | Problem:
         try:

@@ -1,0 +1,90 @@
+"""The lines and buttons that cards share."""
+
+from bot.messages import phrases
+from bot.messages.text import (
+    Button,
+    Text,
+    bold,
+    clip,
+    code,
+    count,
+    joined,
+    labelled,
+    link,
+)
+from supervisor.desk.views import TaskView
+from supervisor.model.task import Task, Work
+from supervisor.proof.model import Finding, Verdict
+
+_TITLE = 100
+_ICONS = {
+    Verdict.PROVEN: "✅",
+    Verdict.CHECKED: "☑️",
+    Verdict.UNCHECKED: "❔",
+    Verdict.HELD: "✋",
+    Verdict.THROWN_OUT: "🗑",
+}
+
+
+def _title(task: Task) -> str:
+    return task.signal.title if task.signal else task.title
+
+
+def heading(view: TaskView, icon: str, word: str) -> Text:
+    return [f"{icon} ", bold(f"#{view.task.id} {word}"), f" · {view.project.name}: ", code(_title(view.task), _TITLE)]
+
+
+def verdict_heading(view: TaskView) -> Text:
+    verdict = view.task.work.verdict
+    return heading(view, _ICONS[verdict], verdict) if verdict else heading(view, "📄", "Change")
+
+
+def asked(task: Task) -> Text:
+    """Only where the heading does not hold it all."""
+    if task.issue or task.signal:
+        cited = task.signal.citation if task.signal else None
+        return (
+            labelled("Found at ", f"{cited.path}:{cited.line}")
+            if cited
+            else ["From ", link(task.issue.url)]
+            if task.issue
+            else None
+        )
+    if task.source != "owner":
+        return labelled("The task: ", task.goal, 400)
+    return ["You asked: ", code(task.goal, 400)] if task.goal.strip() != clip(task.title, _TITLE) else None
+
+
+def _finding(finding: Finding) -> Text:
+    return [clip(finding.text, 200), phrases.listed(finding.names)]
+
+
+def evidence(work: Work) -> Text:
+    if not work.proof or not work.verdict:
+        return None
+    before, after = work.proof.before, work.proof.after
+    failing = f", {before.failed} → {after.failed} fail" if before.failed or after.failed else ""
+    counts = f"Tests: {before.passed} → {after.passed} pass{failing}." if after.passed or after.failed else ""
+    return joined("\n", [*map(_finding, work.proof.findings[:4]), counts])
+
+
+def size(work: Work) -> Text:
+    return f"{count(work.patch.files, 'file')}, +{work.patch.added} −{work.patch.removed}" if work.patch else None
+
+
+def agents_words(work: Work, most: int = 400) -> Text:
+    return labelled("The agent says: ", work.words, most)
+
+
+def button(view: TaskView, label: str, command: str) -> Button:
+    return Button(label, command, view.task.id, view.proposal.id if view.proposal else 0)
+
+
+def answers(view: TaskView, yes: str, no: str = "Reject") -> list[Button | None]:
+    diff = button(view, "Diff", "diff") if view.task.work.patch else None
+    return [button(view, yes, "approve"), diff, button(view, "Redo with a note", "redo"), button(view, no, "reject")]
+
+
+def second_try(view: TaskView) -> list[Button | None]:
+    attempt = button(view, "See the attempt", "diff") if view.task.work.patch else button(view, "Log", "log")
+    return [attempt, button(view, "Try again tonight", "again")]

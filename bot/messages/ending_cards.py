@@ -1,0 +1,117 @@
+"""Cards of tasks that are over."""
+
+from collections.abc import Callable, Mapping
+
+from bot.messages import phrases
+from bot.messages.card_parts import (
+    agents_words,
+    button,
+    evidence,
+    heading,
+    second_try,
+    size,
+    verdict_heading,
+)
+from bot.messages.text import (
+    Message,
+    clip,
+    code,
+    link,
+    paragraphs,
+    say,
+    units,
+)
+from supervisor.desk.views import TaskView
+from supervisor.model.task import End, Landing
+from supervisor.proof.model import Verdict
+
+
+def _landed(view: TaskView) -> Message:
+    landing, project = view.task.work.landing or Landing(), view.project
+    if landing.url:
+        return say(
+            verdict_heading(view), [f"Merged into {project.branch} as {landing.commit[:7]}: ", link(landing.url)]
+        )
+    if project.built_in:
+        return say(heading(view, "📝", "Written"), agents_words(view.task.work, 1000), size(view.task.work))
+    if landing.branch:
+        return say(
+            verdict_heading(view),
+            ["Landed on the branch ", code(landing.branch), f" as {landing.commit[:7]} (not pushed)."],
+        )
+    if not landing.commit:
+        return say(verdict_heading(view), f"{project.branch} already holds this change, so I added nothing.")
+    again = ""
+    if landing.reproved:
+        again = f" {project.branch} had moved, so I ran the checks again: {phrases.tally(landing.reproved)}."
+    return say(
+        verdict_heading(view),
+        [f"Landed on {project.name}/{project.branch} as {landing.commit[:7]} (not pushed).", again],
+        ["My clone is at ", code(project.path)] if project.url else None,
+        buttons=[button(view, "Undo", "undo")],
+    )
+
+
+def _undone(view: TaskView) -> Message:
+    commit = (view.task.work.landing or Landing()).reverted_by[:7]
+    return say(heading(view, "↩️", "Undone"), f"Reverted on {view.project.name}/{view.project.branch} by {commit}.")
+
+
+def _answered(view: TaskView) -> Message:
+    words = view.task.work.words
+    return say(
+        heading(view, "💬", "Answer"),
+        "Nothing was changed. These are the agent's words, and nobody has checked them:",
+        code(words or "(It said nothing.)", 3400),
+        buttons=[button(view, "The whole answer", "log") if units(words) > 3400 else None],
+    )
+
+
+def _thrown_out(view: TaskView) -> Message:
+    work = view.task.work
+    return say(
+        paragraphs(
+            [heading(view, "🗑", Verdict.THROWN_OUT), "It failed its proof, and will not land."],
+            [evidence(work)],
+            [agents_words(work, 300)],
+        ),
+        buttons=second_try(view),
+    )
+
+
+def _gave_up(view: TaskView) -> Message:
+    return say(heading(view, "🏳", "Gave up"), agents_words(view.task.work, 1500), buttons=second_try(view))
+
+
+def _failed(view: TaskView) -> Message:
+    return say(heading(view, "⚠️", "Failed"), clip(view.task.cause, 1000), buttons=second_try(view))
+
+
+def _taken_over(view: TaskView) -> Message:
+    return say(heading(view, "👋", "Taken over"), view.task.cause)
+
+
+def _accepted(view: TaskView) -> Message:
+    return say(heading(view, "👍", "Approved"), "/queue shows its tasks." if view.task.source == "owner" else None)
+
+
+def _dropped(view: TaskView) -> Message:
+    if view.task.step == End.DROPPED:
+        return say(heading(view, "✖️", "Dropped"), "There was nothing to do, or no longer is.")
+    word = view.task.step.capitalize()
+    return say(heading(view, "✖️", word), f"Nothing was merged. /redo {view.task.id} brings it back.")
+
+
+CARDS: Mapping[str, Callable[[TaskView], Message]] = {
+    End.LANDED: _landed,
+    End.UNDONE: _undone,
+    End.ANSWERED: _answered,
+    End.THROWN_OUT: _thrown_out,
+    End.GAVE_UP: _gave_up,
+    End.FAILED: _failed,
+    End.REJECTED: _dropped,
+    End.CANCELLED: _dropped,
+    End.DROPPED: _dropped,
+    End.TAKEN_OVER: _taken_over,
+    End.ACCEPTED: _accepted,
+}
