@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import sqlite3
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -93,5 +94,7 @@ class Poller:
             _log.warning("Another program is using this bot's token. Stop it, or give Nightwarden a bot of its own.")
         elif isinstance(error, TelegramUnauthorizedError):
             _log.warning("Telegram refuses the bot token. Put the new one in the settings, and start again.")
+        elif isinstance(error, sqlite3.Error):
+            _log.warning("Cannot store a message, so it waits at Telegram: %s", error)
         else:
             _log.warning("Cannot reach Telegram, and will keep trying: %r", error)

@@ -98,7 +98,9 @@ def hold(world: World, lane: LaneView, shift: Shift, rounds: Sequence[Round], no
     if reason := _trouble(lane, now):
         return reason
     if lane.metered:
-        return None if allowance(world, rounds) else Reason(Why.DOLLARS, lane.name, f"${world.preferences.dollars:.2f}")
+        if allowance(world, ()):  # what is promised to running rounds may yet come back
+            return None if allowance(world, rounds) else Reason(Why.SLOTS)
+        return Reason(Why.DOLLARS, lane.name, f"${world.preferences.dollars:.2f}")
     running = [round for round in rounds if round.lane == lane.name]
     if reason := _windows(world, lane, shift, len(running), now):
         return reason

@@ -50,6 +50,14 @@ def test_a_limit_on_one_lane_moves_work_to_another():
     assert [round.lane for round in started(plan(world(task(), shifts=(SHIFT,), lanes=lanes), NOW))] == ["codex"]
 
 
+def test_dollars_that_are_only_promised_are_not_called_spent():
+    lanes = (LaneView(state=LaneState(name="claude"), metered=True),)
+    running = tuple(started(plan(world(task(1), shifts=(SHIFT,), lanes=lanes), NOW)))
+    later = world(task(1), task(2), shifts=(SHIFT,), lanes=lanes, rounds=running)
+    assert plan(later, NOW).reasons[2].why is Why.SLOTS
+    assert plan(replace(later, billed=4.5), NOW).reasons[2].why is Why.DOLLARS
+
+
 def test_a_lane_that_reports_no_windows_is_estimated_from_our_own_record():
     reset = NOW + timedelta(hours=3)
     lane = meters.after_usage(LaneState(name="claude"), Usage(8), 8, NOW)
