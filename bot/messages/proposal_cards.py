@@ -39,7 +39,7 @@ def _change(view: TaskView) -> Message:
     work, pull = view.task.work, view.task.pull
     moved = f"Not landed: {view.project.branch} had moved, and the verdict there is weaker."
     unfinished = "The agent was stopped before it had finished, so this may be incomplete."
-    draft: Text = ["A draft is open, with CI held back: ", link(pull.url)] if pull and pull.draft else None
+    draft: Text = ["A draft is open, with CI held back: ", link(pull.url)] if pull and pull.draft and pull.url else None
     return say(
         paragraphs(
             [verdict_heading(view), moved if work.landing else None, asked(view.task)],

@@ -56,6 +56,8 @@ def _preparations(world: World) -> list[Job]:
 
 
 def _is_due(world: World, feed: Feed, since: datetime | None, now: datetime) -> bool:
+    if feed.poll in world.busy:  # its own work may have relaxed its feed, and the brief must still wait for it
+        return True
     last = world.polled.get((feed.poll.source, feed.poll.key))
     return last is None or not last <= now < last + feed.every or (since is not None and last < since)
 

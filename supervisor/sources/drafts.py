@@ -1,6 +1,7 @@
 """Opens draft pull requests for found work, where the owner has agreed and hosted CI can be held back."""
 
 from supervisor.github.hosted_ci import can_hold_ci
+from supervisor.model.events import Card
 from supervisor.model.project import Project
 from supervisor.model.task import Asking, Task
 from supervisor.proof.model import Verdict
@@ -46,3 +47,6 @@ async def open_draft(runtime: Runtime, project: Project) -> None:
     held = await can_hold_ci(mirror, default_tip, task.work.head) and not await repository.has_outside_ci(default_tip)
     if info.can_push and held:
         await pulls.publish(runtime, project, task, task.work, draft=True)
+        async with runtime.store.transaction() as tx:
+            if (proposal := await tx.proposals.open_for(task.id)) and proposal.shown:
+                await tx.outbox.put(Card(task.id, edit=True))

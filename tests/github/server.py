@@ -4,6 +4,7 @@ It runs on the test's own event loop, so a blocking git command must use a repos
 """
 
 import hashlib
+import asyncio
 import itertools
 import json
 import time
@@ -50,6 +51,9 @@ class FakeGitHub(LoopbackServer):
         self.requests = []
         self.withheld = {"workflows=write"}  # permissions that the token lacks, such as "issues=write"
         self.quota = 5000
+        self.latency = 0  # seconds before each reply
+        self.pulls_allowed = asyncio.Event()  # while it is clear, a new pull request waits
+        self.pulls_allowed.set()
         self._reset_after = 3600
         self._faults = []
         self._last_tick = datetime.min.replace(tzinfo=UTC)
@@ -173,6 +177,9 @@ class FakeGitHub(LoopbackServer):
         seen = Request(request.method, request.rel_url.raw_path, dict(request.query), dict(request.headers), body)
         self.requests.append(seen)
         fault = self._take_fault(request)
+        await asyncio.sleep(self.latency)
+        if request.method == "POST" and request.path.endswith("/pulls"):
+            await self.pulls_allowed.wait()
         try:
             self._admit(request, fault)
             seen.reply, headers = _paged(request, handler(request, body or seen.query))

@@ -10,7 +10,7 @@ import supervisor
 from supervisor import machine
 from supervisor.decide import meters, schedule
 from supervisor.decide.plan import plan
-from supervisor.decide.world import StartRound
+from supervisor.decide.world import CloseShift, Feed, Poll, StartRound, When
 from supervisor.lanes.model import Ending, Result, Usage, Window
 from supervisor.model.lane import LaneState, LaneView
 from supervisor.model.preferences import Preferences
@@ -31,6 +31,15 @@ def test_the_owners_work_goes_first_then_started_work_then_found_work():
     planned = plan(world(*tasks, shifts=(SHIFT,)), NOW)
     assert [round.task_id for round in started(planned)] == [3, 4]
     assert [(number, reason.why) for number, reason in planned.reasons.items()] == [(2, Why.SLOTS), (1, Why.SLOTS)]
+
+
+@pytest.mark.parametrize("when", When)
+def test_a_shift_waits_for_a_running_poll_that_is_no_longer_due(when):
+    poll = Poll("source")
+    feeds, polled = (Feed(poll, when, timedelta(hours=1)),), {("source", ""): NOW}
+    resting = world(shifts=(SHIFT,), feeds=feeds, polled=polled)
+    assert plan(resting, NOW).actions == (CloseShift(SHIFT),)
+    assert plan(replace(resting, busy=frozenset({poll})), NOW).actions == ()
 
 
 def test_on_battery_it_is_quiet(tmp_path):
