@@ -16,6 +16,7 @@ from aiogram.utils import formatting
 
 from bot.messages.text import Message, Part, head, units
 from guards.redact import Redactor
+from supervisor.hosts import is_loopback
 
 MAX_TEXT = 4096
 MAX_ENTITIES = 100
@@ -41,7 +42,7 @@ class _Session(AiohttpSession):
 
     async def create_session(self) -> aiohttp.ClientSession:
         if self._session is None or self._session.closed:
-            remote = urlsplit(self.api.base).hostname not in ("localhost", "127.0.0.1", "::1")
+            remote = not is_loopback(urlsplit(self.api.base).hostname)
             self._session = aiohttp.ClientSession(trust_env=remote)
         return self._session
 

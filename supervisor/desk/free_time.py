@@ -6,6 +6,7 @@ from dataclasses import replace
 from supervisor.desk.counter import Counter, Draft
 from supervisor.desk.grants import LANES
 from supervisor.errors import Problem
+from supervisor.ideas import gist, key_words
 from supervisor.model.events import Archive, Patrol
 from supervisor.model.preferences import Focus
 from supervisor.model.project import Grants, Project, Prototype
@@ -18,14 +19,10 @@ _MOST_INTERESTS = 20
 _LONGEST_TEXT = 1000
 
 
-def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"\w{4,}", text.lower())}
-
-
 def _is_about(text: str, project: Project) -> bool:
     named = re.search(rf"(?<![\w-]){re.escape(project.name)}(?![\w-])", text, re.IGNORECASE)
-    idea = project.prototype.idea.partition("\n")[0] if project.prototype else ""
-    return bool(named) or len(_words(text) & _words(idea)) >= 2
+    idea = project.prototype.idea if project.prototype else ""
+    return bool(named) or len(key_words(text) & gist(idea)) >= 2
 
 
 def _short(text: str) -> str:

@@ -128,8 +128,9 @@ class ReportsDesk(Counter):
             return await self._tx.tasks.where(
                 "ended_at > 0 AND step = ? ORDER BY ended_at DESC LIMIT ?", End.LANDED, _CHOICES
             )
-        condition = "id IN (SELECT task_id FROM proposals WHERE answer IS NULL)" if asking else "1"
-        return await self._tx.tasks.where(f"{condition} ORDER BY id DESC LIMIT ?", _CHOICES)
+        if asking:
+            return await self._tx.tasks.asking(_CHOICES)
+        return await self._tx.tasks.where("1 ORDER BY id DESC LIMIT ?", _CHOICES)
 
     async def stats(self) -> StatsView:
         """A night runs from noon to noon, and is named by its evening."""

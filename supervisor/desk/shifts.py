@@ -115,9 +115,7 @@ class ShiftsDesk(Counter):
         """Returns the number of queued tasks. With none, the shift looks for work."""
         if await self._tx.shifts.count("closed_at IS NULL AND NOT stopped AND occasion = ?", Occasion.NOW):
             raise Problem("I am already working through the queue. /status shows it, and /stop ends it.")
-        queued = await self._tx.tasks.count(
-            "ended_at IS NULL AND id NOT IN (SELECT task_id FROM proposals WHERE answer IS NULL)"
-        )
+        queued = await self._tx.tasks.count_queued()
         now = self._runtime.now()
         ends_at = now + schedule.LONGEST_OPEN_SHIFT
         shift = Shift(occasion=Occasion.NOW, starts_at=now, ends_at=ends_at, brief_at=None, seeks_work=not queued)
@@ -149,9 +147,7 @@ class ShiftsDesk(Counter):
         if (shift := await self._tx.shifts.last_closed()) is None:
             raise Problem("There is no brief yet. /now works through the queue and sends one.")
         await self._tell(BriefReady(shift.id))
-        await self._tx.query(
-            "UPDATE tasks SET news = 1 WHERE id IN (SELECT task_id FROM proposals WHERE answer IS NULL)"
-        )
+        await self._tx.tasks.ask_again()
         await cards.deal(self._tx)
 
     async def more_cards(self) -> int:

@@ -4,8 +4,8 @@ import re
 from urllib.parse import urlsplit
 
 from supervisor.errors import Problem
+from supervisor.hosts import is_loopback
 
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _PORTS = {"https": 443, "http": 80}
 _FULL_NAME = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
 _SHORT_SSH = re.compile(r"([^/:]+):(?!//)(.+)")
@@ -36,11 +36,11 @@ class Host:
         if (
             not origin
             or "@" in api_url
-            or not (origin[0] == "https" or (origin[0] == "http" and origin[1] in _LOOPBACK))
+            or not (origin[0] == "https" or (origin[0] == "http" and is_loopback(origin[1])))
         ):
             raise Problem("GitHub's API address must look like https://api.github.com or https://HOST/api/v3.")
         self._api = origin
-        self.is_loopback = origin[1] in _LOOPBACK
+        self.is_loopback = is_loopback(origin[1])
         # An Enterprise Server has its API under a path; github.com and ghe.com have it on a subdomain.
         parts = urlsplit(self.api_url.lower())
         self.git_url = f"{parts.scheme}://{parts.netloc if parts.path else parts.netloc.removeprefix('api.')}"
@@ -54,7 +54,7 @@ class Host:
 
     def may_download(self, url: str) -> bool:
         origin = origin_of(url)
-        return origin is not None and (origin[1] in _LOOPBACK if self.is_loopback else origin[0] == "https")
+        return origin is not None and (is_loopback(origin[1]) if self.is_loopback else origin[0] == "https")
 
     def full_name_of(self, remote_url: str) -> str | None:
         short = _SHORT_SSH.fullmatch(remote_url)

@@ -12,6 +12,7 @@ from supervisor import process
 from supervisor.errors import Problem
 from supervisor.git.command import owner_env
 from supervisor.home import Home
+from supervisor.hosts import is_loopback
 from supervisor.model.system import Sample
 from supervisor.patrol.watchlist import Watch
 
@@ -32,7 +33,7 @@ def sample(home: Home, watched: int, now: datetime) -> Sample:
 
 async def _url(url: str) -> str | None:
     try:
-        loopback = httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")
+        loopback = is_loopback(httpx.URL(url).host)
         async with (
             httpx.AsyncClient(timeout=_SECONDS, trust_env=not loopback) as client,
             client.stream("GET", url) as reply,

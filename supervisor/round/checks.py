@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from supervisor.errors import Problem
+from supervisor.ideas import gist
 from supervisor.model.report import Report
 from supervisor.model.task import Work
 from supervisor.proof.bench import Bench
@@ -96,14 +97,10 @@ async def _mended(bench: FootedBench, order: Order) -> Report:
     return _decided(True, work)
 
 
-def _key_words(idea: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"\w{4,}", idea.strip().partition("\n")[0].lower())}
-
-
 async def _novel(bench: Bench, order: Order) -> Report:
-    words = _key_words(order.work.draft)
+    words = gist(order.work.draft)
     for earlier in order.work.earlier:
-        if len(words & _key_words(earlier)) >= _SAME_IDEA * len(words | _key_words(earlier)):
+        if len(words & gist(earlier)) >= _SAME_IDEA * len(words | gist(earlier)):
             return _decided(False, replace(order.work, draft="", feedback=f"That idea has been had: {earlier}"))
     return _decided(words, order.work)
 

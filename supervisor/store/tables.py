@@ -11,8 +11,10 @@ from supervisor.model.project import Project, Team
 from supervisor.model.round import LoggedCall, Round
 from supervisor.model.shift import SharedNote, Shift
 from supervisor.model.system import Fault, Sample
-from supervisor.model.task import Note, Proposal, StandingTask, Task
+from supervisor.model.task import Note, Priority, Proposal, StandingTask, Task
 from supervisor.store.rows import Queries, Queue, Table, from_json
+
+_ASKED = "SELECT task_id FROM proposals WHERE answer IS NULL"
 
 
 class PreferencesRow(Queries):
@@ -62,6 +64,20 @@ class Tasks(Table[Task]):
 
     async def with_news(self) -> list[Task]:
         return await self.where("news")
+
+    async def asking(self, limit: int) -> list[Task]:
+        return await self.where(f"id IN ({_ASKED}) ORDER BY id DESC LIMIT ?", limit)
+
+    async def count_queued(self) -> int:
+        return await self.count(f"ended_at IS NULL AND id NOT IN ({_ASKED})")
+
+    async def waiting_at(self, priority: Priority) -> list[Task]:
+        """Those that neither run nor ask."""
+        taken = f"{_ASKED} UNION SELECT task_id FROM rounds WHERE ended_at IS NULL"
+        return await self.where(f"ended_at IS NULL AND priority = ? AND id NOT IN ({taken})", priority)
+
+    async def ask_again(self) -> None:
+        await self.query(f"UPDATE tasks SET news = 1 WHERE id IN ({_ASKED})")
 
     async def known(self, project_id: int, fingerprint: str) -> Task | None:
         return await self.first("project_id = ? AND fingerprint = ?", project_id, fingerprint)
@@ -124,7 +140,7 @@ class Proposals(Table[Proposal]):
         return {proposal.task_id: proposal for proposal in await self.where("answer IS NULL")}
 
     async def asked(self) -> frozenset[int]:
-        return frozenset(row[0] for row in await self.query("SELECT task_id FROM proposals WHERE answer IS NULL"))
+        return frozenset(row[0] for row in await self.query(_ASKED))
 
     async def open_for(self, task_id: int) -> Proposal | None:
         return await self.first("task_id = ? AND answer IS NULL", task_id)

@@ -82,11 +82,7 @@ async def end(runtime: Runtime, tx: Transaction, task: Task, ending: End, *, new
 
 async def drop_routine(runtime: Runtime, tx: Transaction) -> set[int]:
     """Drops the hourly tasks that have not run, since what they were to look at has passed."""
-    waiting = await tx.tasks.where(
-        "ended_at IS NULL AND priority = ? AND id NOT IN "
-        "(SELECT task_id FROM proposals WHERE answer IS NULL UNION SELECT task_id FROM rounds WHERE ended_at IS NULL)",
-        Priority.ROUTINE,
-    )
+    waiting = await tx.tasks.waiting_at(Priority.ROUTINE)
     for task in waiting:
         await end(runtime, tx, task, End.DROPPED)
         await tx.tasks.change(task.id, fingerprint=None)

@@ -1,6 +1,5 @@
 """The connection to the Temporal server."""
 
-import ipaddress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -10,6 +9,7 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.service import RPCError, TLSConfig
 
 from supervisor.errors import Problem
+from supervisor.hosts import is_loopback
 from supervisor.settings import PREFIX, Settings, reveal
 
 _NAME = f"{PREFIX}TEMPORAL"
@@ -30,13 +30,6 @@ def _host(address: str) -> str:
     except ValueError:
         pass
     raise Problem(f"{_NAME}_ADDRESS must be a host and a port, such as 127.0.0.1:7233.")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _read(path: Path | None) -> bytes | None:
@@ -87,7 +80,7 @@ class Server:
 def find_server(settings: Settings) -> Server:
     """Checks the settings without connecting."""
     address, tls = settings.temporal_address or "", _tls(settings)
-    if not _is_loopback(_host(address)) and not tls:
+    if not is_loopback(_host(address)) and not tls:
         raise Problem(
             f"{address} is not this machine, so code would cross the network in the clear. "
             f"Set {_NAME}_TLS=true, or reach the server through an SSH tunnel: see docs/workers.md."

@@ -3,8 +3,8 @@
 It runs on the test's own event loop, so a blocking git command must use a repository's `path`, not its `clone_url`.
 """
 
-import hashlib
 import asyncio
+import hashlib
 import itertools
 import json
 import time

@@ -1,6 +1,5 @@
 """Where a local server is, from the address that the owner typed."""
 
-import ipaddress
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from supervisor.errors import Problem
+from supervisor.hosts import is_loopback
 
 _API_PATH = re.compile(r"(/v1(/chat/completions|/models)?)?/*$")
 _CONNECT_SECONDS = 10
@@ -40,11 +40,8 @@ class Address:
     @property
     def is_loopback(self) -> bool:
         host = httpx.URL(self.root).host
-        try:
-            number = ipaddress.ip_address(host)
-        except ValueError:
-            return host.rstrip(".").rpartition(".")[2] == "localhost"
-        return number.is_loopback or number.is_unspecified
+        # Servers print the address that they listen on, and people copy it.
+        return is_loopback(host) or host in ("0.0.0.0", "::") or host.rstrip(".").rpartition(".")[2] == "localhost"
 
     def problem(self, what: str) -> Problem:
         return Problem(f"The local model server at {self.label} {what}")
