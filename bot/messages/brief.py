@@ -65,7 +65,9 @@ def _lane(lane: LaneNews, local: Local) -> Text:
         over = ", which overshot your budget" * lane.overshot
         return f"{lane.name.capitalize()}: ${lane.dollars:.2f} spent{over}."
     added = f" (+{lane.week_added * 100:.0f} this shift)" if lane.week_added >= 0.005 else ""
-    over = " The last round overshot your reserve." * lane.overshot
+    limits = {"your reserve": lane.overshot, "the share of your morning's window": lane.took_the_morning}
+    passed = " and ".join(limit for limit, is_passed in limits.items() if is_passed)
+    over = passed and f" The last round overshot {passed}."
     windows = phrases.windows(lane.five_hour, lane.week, local)
     return windows and f"{lane.name.capitalize()}: {windows}{added}.{over}"
 

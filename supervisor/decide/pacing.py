@@ -45,6 +45,12 @@ def is_past_reserve(world: World, lane: LaneView, shift: Shift, now: datetime) -
     return week is not None and week.used > week_ceiling(world, lane, shift, now)
 
 
+def is_past_morning_share(lane: LaneView, shift: Shift, now: datetime) -> bool:
+    """For the brief: a window that is open then is the morning's."""
+    window = lane.state.five_hour.current(now)
+    return shift.occasion is Occasion.STANDING and window is not None and window.used > MORNING_SHARE
+
+
 def _trouble(lane: LaneView, now: datetime) -> Reason | None:
     trouble = lane.state.trouble
     if lane.missing:

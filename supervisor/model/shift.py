@@ -42,7 +42,8 @@ class LaneNews:
     week: Window | None
     week_added: float
     dollars: float | None  # None on a subscription
-    overshot: bool
+    overshot: bool  # the reserve, or the budget
+    took_the_morning: bool
 
 
 @dataclass(frozen=True, kw_only=True)

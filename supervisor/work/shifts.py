@@ -81,6 +81,7 @@ async def _lane_news(tx: Transaction, world: World, lane: LaneView, shift: Shift
         week_added=max(0.0, week.used - before) if week and before is not None else 0.0,
         dollars=dollars if lane.metered else None,
         overshot=bool(rounds) and overshot,
+        took_the_morning=bool(rounds) and pacing.is_past_morning_share(lane, shift, now),
     )
 
 

@@ -181,7 +181,26 @@ async def test_a_window_that_is_open_in_the_morning_is_barely_used(evening):
     night.jump("Tue 04:00")
     await until_rounds(night, "answer", "answer")
     await night.ask("/status", "kept for your morning")
-    assert "2 tasks kept: the rest of Claude's 5-hour window" in (await morning(night)).text
+    brief = await morning(night)
+    assert "2 tasks kept: the rest of Claude's 5-hour window" in brief.text and "overshot" not in brief.text
+
+
+@pytest.mark.parametrize(
+    ("five_hour", "week", "said"),
+    [
+        (0.1, 0.75, "overshot your reserve."),
+        (0.4, 0.5, "overshot the share of your morning's window."),
+        (0.4, 0.75, "overshot your reserve and the share of your morning's window."),
+    ],
+)
+async def test_the_brief_names_what_a_costly_round_overshot(evening, five_hour, week, said):
+    night = evening
+    windows = Window(five_hour, night.moment("Tue 09:00")), Window(week, night.moment("Sat 12:00"))
+    night.model.windows = usage_headers(*windows)
+    await night.queue("A question", [bash("true"), finish("answer")])
+    night.jump("Tue 04:00")
+    await until_rounds(night, "answer")
+    assert said in (await morning(night)).text
 
 
 async def test_it_stops_when_paid_overage_would_begin(evening):
