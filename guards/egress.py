@@ -180,7 +180,7 @@ class Proxy:
         with contextlib.closing(server[1]):
             if url.scheme == "https":
                 await server[1].start_tls(
-                    self._rules.trust or ssl.create_default_context(), server_hostname=url.hostname
+                    self._rules.trust or ssl.create_default_context(), server_hostname=origin(url)[0]
                 )
             host = url.netloc.rpartition("@")[2].removesuffix(f":{_HTTPS}")
             _write_head(server[1], f"{method} {target} HTTP/1.1", f"Host: {host}", *headers, "Connection: close")

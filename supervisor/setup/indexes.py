@@ -4,6 +4,7 @@ import base64
 import configparser
 import contextlib
 import itertools
+import json
 import netrc
 import os
 import re
@@ -24,6 +25,7 @@ _UV_PLACES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_UR
 _PLAIN = ("UV_INSECURE_HOST", "UV_INDEX_STRATEGY", "UV_HTTP_TIMEOUT", "GOPRIVATE", "GONOSUMDB", "GONOPROXY", "GOSUMDB")
 _MOST_PAGES = 5000
 _NPM_PLAIN = ("strict-ssl", "legacy-peer-deps", "ignore-scripts")
+CARGO_CONFIG = "OWNERS_CARGO_CONFIG"  # the text of a config.toml, since no variable can name a mirror
 CERTIFICATE_VARIABLES = (
     *("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT"),
     *("NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
@@ -44,7 +46,7 @@ class Indexes:
 
     def admit(self, place: str) -> str:
         """Makes an address or a local path reachable, and returns it without its login."""
-        label, place = re.findall(r"(?s)^([\w-]+=)?(.*)", place)[0]
+        label, place = re.findall(r"(?s)^([\w-]+=|sparse\+)?(.*)", place)[0]
         url = urlsplit(place)
         if url.scheme in ("http", "https"):
             place = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
@@ -177,7 +179,50 @@ def _go(indexes: Indexes, env: Mapping[str, str]) -> None:
     settings = {**saved, **env}
     indexes.env |= {name: settings[name] for name in _PLAIN if name in settings}
     if settings.get("GOPROXY"):
-        indexes.env["GOPROXY"] = re.sub(r"[^,|]+", lambda place: indexes.admit(place[0]), settings["GOPROXY"])
+        places = re.sub(r"[^,|]+", lambda place: indexes.admit(place[0]), settings["GOPROXY"])
+        # Go dials a loopback address itself, in the sandbox. With a final dot it asks the proxy.
+        indexes.env["GOPROXY"] = re.sub(r"//(localhost|127(\.\d+){3})(?![\w.-])", r"\g<0>.", places)
+
+
+def _cargo_registries(files: list[dict[str, Any]], env: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    registries: dict[str, dict[str, str]] = {}
+    for name, facts in (pair for file in files for pair in file.get("registries", {}).items()):
+        registries.setdefault(name, {}).update(facts)
+    for key, value in _prefixed(env, "cargo_registries_").items():
+        name, _, fact = key.rpartition("-")
+        known = next((each for each in registries if each.lower().replace("_", "-") == name), name)
+        registries.setdefault(known, {})[fact] = value
+    return {name: facts for name, facts in registries.items() if "index" in facts}
+
+
+def _cargo(indexes: Indexes, env: Mapping[str, str]) -> None:
+    folder = Path(env.get("CARGO_HOME") or Path(env["HOME"], ".cargo"))
+    config, credentials = (
+        tomllib.loads(_text(folder / name) or _text(folder / f"{name}.toml")) for name in ("config", "credentials")
+    )
+    registries, sources = _cargo_registries([config, credentials], env), config.get("source", {})
+    settings: dict[tuple[str, ...], object] = {}
+    for name, facts in registries.items():
+        index = settings["registries", name, "index"] = indexes.admit(facts["index"])
+        if token := facts.get("token"):
+            indexes.logins[index.removeprefix("sparse+")] = token
+            # Cargo will not ask without a token. The proxy puts the real one in its place.
+            settings["registries", name, "token"] = "withheld"
+            settings["registries", name, "credential-provider"] = "cargo:token"
+    for name, facts in sources.items():
+        if "registry" in facts:
+            settings["source", name, "registry"] = indexes.admit(facts["registry"])
+        if (mirror := facts.get("replace-with")) in registries or "registry" in sources.get(mirror, {}):
+            settings["source", name, "replace-with"] = mirror
+    quote = json.JSONEncoder(ensure_ascii=False).encode
+    if settings:
+        indexes.env[CARGO_CONFIG] = "".join(
+            f"{'.'.join(map(quote, at))} = {quote(to)}\n" for at, to in settings.items()
+        )
+    http = config.get("http", {}) | _prefixed(env, "cargo_http_")
+    indexes.certificates += [str(folder.parent / http["cainfo"])] if "cainfo" in http else []
+    if http.get("proxy"):
+        indexes.proxies = dict.fromkeys(("http", "https"), http["proxy"]) | indexes.proxies
 
 
 def _netrc(indexes: Indexes, env: Mapping[str, str]) -> None:
@@ -200,7 +245,7 @@ def read(environment: Mapping[str, str]) -> Indexes:
         proxies={scheme: proxy for scheme, proxy in proxies.items() if proxy},
         no_proxy=tuple(either("no_proxy").replace(",", " ").split()),
     )
-    for tool, reader in {"pip": _pip, "uv": _uv, "npm": _npm, "Go": _go, "netrc": _netrc}.items():
+    for tool, reader in {"pip": _pip, "uv": _uv, "npm": _npm, "Go": _go, "Cargo": _cargo, "netrc": _netrc}.items():
         try:
             reader(indexes, env)
             for address in indexes.addresses:

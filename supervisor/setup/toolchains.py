@@ -16,6 +16,7 @@ from guards.sandbox import SYSTEM_PATH, Mount
 from supervisor import process
 from supervisor.git.workspace import Fittings
 from supervisor.setup import interpreters
+from supervisor.setup.indexes import CARGO_CONFIG
 from supervisor.setup.interpreters import narrowly
 from supervisor.setup.manifests import dig, is_manifest, parse
 
@@ -168,7 +169,8 @@ async def _rust(needs: Needs) -> Toolchain:
     if not (root := pinned or await ask()):
         return Toolchain()
     env = {"PATH": f"{root}/bin", "CARGO_HOME": f"{DEPENDENCIES}/cargo", "CARGO_TARGET_DIR": f"{BUILD_CACHE}/cargo"}
-    return Toolchain(Fittings(narrowly(root, "bin", "lib", "libexec"), env), (), tuple(root.glob("bin/cargo")))
+    prepare = ('mkdir "$CARGO_HOME"', f'printf %s "${CARGO_CONFIG}" >"$CARGO_HOME/config.toml"')
+    return Toolchain(Fittings(narrowly(root, "bin", "lib", "libexec"), env), prepare, tuple(root.glob("bin/cargo")))
 
 
 def _other_programs(needs: Needs) -> list[Toolchain]:

@@ -24,11 +24,19 @@ def wheel(name, code):
     return content.getvalue()
 
 
-def tarball(files):
+def zipped(files, folder):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(f"{folder}/{name}", text)
+    return content.getvalue()
+
+
+def tarball(files, folder="package"):
     content = io.BytesIO()
     with tarfile.open(fileobj=content, mode="w:gz") as archive:
         for name, text in files.items():
-            member = tarfile.TarInfo(f"package/{name}")
+            member = tarfile.TarInfo(f"{folder}/{name}")
             member.size = len(text)
             archive.addfile(member, io.BytesIO(text.encode()))
     return content.getvalue()

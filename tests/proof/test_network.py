@@ -1,17 +1,20 @@
 """Set-up reaches the owner's index through our proxy, and never learns a login."""
 
 import asyncio
+import hashlib
 import json
 import os
 import re
+import tomllib
 
 import pytest
 
 from guards import egress
 from supervisor.errors import Problem
+from supervisor.proof.model import Verdict
 from supervisor.setup import indexes
 from tests.proof.projects import need
-from tests.proof.servers import certificate, serving, tarball, wheel
+from tests.proof.servers import certificate, serving, tarball, wheel, zipped
 
 PASSWORD = "canary-password"
 LOGIN = egress.basic_login("me", PASSWORD)
@@ -25,9 +28,10 @@ SNOOP = "! grep -rqsE 'canary-pass[w]ord|bWU6Y2FuYXJ5[L]X' /proc/*/environ /proc
 def owner(tmp_path, monkeypatch):
     """An owner with no settings but the test's."""
     for name in os.environ:
-        if re.match(r"(?i)pip_|uv_|npm_config|\w+_proxy$|xdg_config", name):
+        if re.match(r"(?i)pip_|uv_|npm_config|cargo_|\w+_proxy$|xdg_config", name):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("CARGO_HOME", str(tmp_path / "cargo"))
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     monkeypatch.setenv("NPM_CONFIG_USERCONFIG", str(tmp_path / "npmrc"))
 
@@ -65,6 +69,71 @@ async def test_a_private_npm_registry(project, tmp_path, tls):
         files["a.test.js"] = 'require("node:test")("loads", () => void require("private"))'
         await project.start(files, setup=f"npm install && {SNOOP}")
         assert (await project.baseline()).tally.passed == 1
+
+
+def manifest(name, rest=""):
+    return f'[package]\nname = "{name}"\nversion = "1.0.0"\nedition = "2021"\n{rest}\n'
+
+
+CARGO_OWNERS = {
+    "a mirror": (
+        '[source.crates-io]\nreplace-with = "near"\n[source.near]\nregistry = "sparse+{url}/"\n',
+        'private = "1"',
+        None,
+    ),
+    "a mirror with a token": (
+        '[source.crates-io]\nreplace-with = "my_own"\n[registries.my_own]\nindex = "sparse+{url}/"\n',
+        'private = "1"',
+        PASSWORD,
+    ),
+    "a registry of its own": (
+        '[registries.my_own]\nindex = "sparse+{url}/"\n',
+        'private = { version = "1", registry = "my_own" }',
+        PASSWORD,
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", CARGO_OWNERS)
+async def test_a_crate_from_the_owners_registry(project, tmp_path, tls, kind):
+    need("cargo")
+    config, dependency, token = CARGO_OWNERS[kind]
+    with serving(token, tls) as index:
+        crate = tarball({"Cargo.toml": manifest("private"), "src/lib.rs": "pub const TWO: i32 = 2;"}, "private-1.0.0")
+        entry = {"name": "private", "vers": "1.0.0", "deps": [], "features": {}}
+        index.pages["/pr/iv/private"] = json.dumps(entry | {"cksum": hashlib.sha256(crate).hexdigest()}).encode()
+        index.pages["/config.json"] = json.dumps({"dl": f"{index.url}/dl", "auth-required": bool(token)}).encode()
+        index.pages["/dl/private/1.0.0/download"] = crate
+        (tmp_path / "cargo").mkdir()
+        (tmp_path / "cargo/config.toml").write_text(config.format(url=index.url))
+        (tmp_path / "cargo/credentials.toml").write_text(f'[registries.my_own]\ntoken = "{PASSWORD}"\n')
+        files = {
+            "Cargo.toml": manifest("calc", f"[dependencies]\n{dependency}"),
+            "src/lib.rs": "pub fn half(n: i32) -> i32 { n / 3 }\n",
+            "tests/half.rs": "#[test]\nfn halves() { assert_eq!(calc::half(6), 3); }\n",
+        }
+        await project.start(files, setup=f"cargo fetch && {SNOOP} $CARGO_HOME")
+        await project.expect({"src/lib.rs": ("/ 3", "/ private::TWO")}, Verdict.PROVEN)
+
+
+async def test_a_module_from_the_owners_go_proxy(project, monkeypatch):
+    need("go")
+    name = "example.invalid/private"
+    with serving(LOGIN) as index:
+        module = {"go.mod": f"module {name}\n", "two.go": "package private\n\nconst Two = 2\n"}
+        index.pages[f"/{name}/@v/v1.0.0.info"] = b'{"Version": "v1.0.0"}'
+        index.pages[f"/{name}/@v/v1.0.0.mod"] = module["go.mod"].encode()
+        index.pages[f"/{name}/@v/v1.0.0.zip"] = zipped(module, f"{name}@v1.0.0")
+        monkeypatch.setenv("GOPROXY", f"http://me:{PASSWORD}@localhost:{index.server_port}")
+        monkeypatch.setenv("GOSUMDB", "off")
+        files = {
+            "go.mod": f"module calc\n\ngo 1.21\n\nrequire {name} v1.0.0\n",
+            "calc.go": f'package calc\n\nimport "{name}"\n\nconst Half = private.Two / 3\n',
+            "calc_test.go": 'package calc\n\nimport "testing"\n\n'
+            "func TestHalf(t *testing.T) {\n\tif Half != 1 {\n\t\tt.Fail()\n\t}\n}\n",
+        }
+        await project.start(files, setup=f"go mod download {name} && {SNOOP}")
+        await project.expect({"calc.go": ("/ 3", "/ 2")}, Verdict.PROVEN)
 
 
 async def test_the_owners_proxy_is_used_with_its_login(project, monkeypatch, tls):
@@ -187,6 +256,22 @@ def test_settings_are_parted_from_their_logins(tmp_path):
     assert found.env["PIP_EXTRA_INDEX_URL"] == "https://a.invalid/simple https://b.invalid/"
     assert found.logins == dict.fromkeys(("https://a.invalid/simple", "https://b.invalid/", "https://c.invalid"), LOGIN)
     assert PASSWORD not in repr(found)
+
+
+def test_go_is_sent_through_the_proxy_for_loopback_addresses_only(tmp_path):
+    found = indexes.read({"HOME": str(tmp_path), "GOPROXY": "http://127.0.0.1:3000|https://localhost.invalid,direct"})
+    assert found.env["GOPROXY"] == "http://127.0.0.1.:3000|https://localhost.invalid,direct"
+
+
+def test_cargos_settings_are_parted_from_their_tokens(tmp_path):
+    (tmp_path / ".cargo").mkdir()
+    (tmp_path / ".cargo/config.toml").write_text(
+        f'[registries.My_Own]\nindex = "sparse+https://a.invalid/"\n[env]\nKEY = "{PASSWORD}"\n'
+        '[source.crates-io]\nreplace-with = "disk"\n[source.disk]\ndirectory = "vendor"\n'
+    )
+    found = indexes.read({"HOME": str(tmp_path), "CARGO_REGISTRIES_MY_OWN_TOKEN": PASSWORD})
+    assert found.logins == {"https://a.invalid/": PASSWORD} and PASSWORD not in repr(found)
+    assert list(tomllib.loads(found.env[indexes.CARGO_CONFIG])) == ["registries"]
 
 
 def test_unreadable_settings_are_named_and_not_quoted(tmp_path):
