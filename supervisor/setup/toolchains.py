@@ -148,7 +148,7 @@ async def _node(needs: Needs) -> Toolchain:
 
 
 async def _go(needs: Needs) -> Toolchain:
-    if not needs.uses("go", r"(^|/)go\.mod$") or not (root := await _ask("go", "env", "GOROOT")):
+    if not needs.uses("go", r"(^|/)go\.mod$|\.go$") or not (root := await _ask("go", "env", "GOROOT")):
         return Toolchain()
     env = {"PATH": f"{root}/bin", "GOROOT": str(root), "GOPATH": f"{DEPENDENCIES}/go", "GOFLAGS": "-modcacherw"}
     mounts = narrowly(root, "bin", "pkg", "src", "lib", "misc", "go.env", "VERSION")

@@ -87,6 +87,12 @@ async def test_tox(project):
     assert (await project.baseline()).failing == ("test_calc.Test.test_two",)
 
 
+async def test_go_is_there_for_a_makefile_with_no_go_mod(project):
+    need("go")
+    await project.start({"Makefile": "test:\n\tgo version\n", "calc.go": "package calc\n"})
+    assert (await project.baseline()).blind.endswith("it passes.")
+
+
 async def test_yarn_berry(project):
     need("npm")
     package = {"packageManager": "yarn@4.9.2", "scripts": {"test": "node --test"}, "dependencies": {"is-number": "7"}}
