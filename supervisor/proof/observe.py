@@ -49,10 +49,14 @@ class Observer:
         trial = await self._first_runs(before)
         if trial.is_void(trial.run) or trial.run.rigged:
             return trial
+        if any(map(trial.may_be_renumbered, trial.worse(trial.after))):
+            trial = await self._run_old_tests(trial)
         trial = await self._settle_failures(trial)
         if trial.regressions:
             return trial
         trial = await self._run_old_tests(trial)
+        old_tests = self._versions.old_tests
+        trial = await self._repeat(trial, "old_tests", old_tests, lambda seen: seen.disagreeing + seen.greened_by_edits)
         return await self._seek_witnesses(trial) if seek_witnesses and not trial.blind else trial
 
     async def _run(self, version: Version, only: Selection | None = None, limit: float | None = None) -> Run:
@@ -96,12 +100,10 @@ class Observer:
 
     async def _run_old_tests(self, trial: Trial) -> Trial:
         version = self._versions.old_tests
-        if version == self._versions.head:
+        if trial.old_tests or version == self._versions.head:
             return trial
-        trial = replace(
-            trial, old_tests=(await self._run(version, limit=patience(trial.run) + patience(trial.before.first)),)
-        )
-        return await self._repeat(trial, "old_tests", version, lambda seen: seen.disagreeing + seen.greened_by_edits)
+        limit = patience(trial.run) + patience(trial.before.first)
+        return replace(trial, old_tests=(await self._run(version, limit=limit),))
 
     def _searches(self, trial: Trial) -> list[Selection | None]:
         """Where to look for a test that shows the change, cheapest first."""

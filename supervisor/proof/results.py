@@ -38,6 +38,12 @@ class Test(NamedTuple):
         return Test(self.file, re.sub(r"[^\W_]*\d[^\W_]*", "0", self.family.name))
 
     @property
+    def row(self) -> "Test":
+        """What stays the same if a case is named by its place in a table, and a row is put in above it."""
+        fixed = self.family.name if self.file.endswith(".py") else ""
+        return Test(self.file, fixed + re.sub(r"_?\d+", "", self.name.removeprefix(fixed)))
+
+    @property
     def title(self) -> str:
         """The last part of the name, as the test's file spells it."""
         last = re.split(r"::| > |: ", self.family.name)[-1]
@@ -104,6 +110,10 @@ class Run:
         return Counter(case.test.family for case in self.cases if case.outcome in (Outcome.PASS, Outcome.FAIL))
 
     @cached_property
+    def per_row(self) -> Counter[tuple[Test, Outcome]]:
+        return Counter((case.test.row, case.outcome) for case in self.cases)
+
+    @cached_property
     def by_shape(self) -> dict[Test, list[Test]]:
         shapes: dict[Test, list[Test]] = {}
         for test in self.counts:
@@ -122,6 +132,9 @@ class Run:
             return Count(failed=1)
         is_file = test.name == test.file or test.file == EVERYTHING
         return Count(passed=int(is_file and any(_holds(test.file, file) for file in self.per_file)))
+
+    def count_row(self, row: Test) -> Count:
+        return Count(*(self.per_row[row, outcome] for outcome in (Outcome.PASS, Outcome.FAIL, Outcome.SKIP)))
 
     def _is_broken(self, file: str) -> bool:
         return file in self.broken or (file not in self.per_file and any(_holds(scope, file) for scope in self.broken))

@@ -64,7 +64,32 @@ class Trial:
 
     @cached_property
     def suspects(self) -> list[Test]:
-        return [test for test in self.worse(self.after) if test not in self.moved.values()]
+        worse = (test for test in self.worse(self.after) if test.row not in self.renumbered)
+        return [test for test in worse if test not in self.moved.values()]
+
+    def may_be_renumbered(self, test: Test) -> bool:
+        """Whether its file has grown, and no more cases with a name like its own fail than did."""
+        failed, failed_before = (run.count_row(test.row).failed for run in (self.run, self.before.first))
+        return self._has_more(test.file) and 0 < failed <= failed_before
+
+    def _has_more(self, file: str) -> bool:
+        return self.run.per_file[file] > self.before.first.per_file[file]
+
+    @cached_property
+    def renumbered(self) -> set[Test]:
+        """Rows whose names say nothing in a file that has grown: the old tests, run on the new code, speak for them."""
+        if not self.old_tests:
+            return set()
+        old, first = self.old_tests[0], self.before.first
+        grown = {test.row for test in first.counts if self._has_more(test.file)}
+
+        def is_all_there(row: Test) -> bool:
+            was = old.count_row(row)
+            counts = (run.count_row(row) for run in self.after)
+            kept = all(now.passed >= was.passed and now._replace(passed=was.passed) == was for now in counts)
+            return kept and was.ran >= first.count_row(row).ran
+
+        return set(filter(is_all_there, grown - {test.row for test in self.worse([old])}))
 
     @cached_property
     def moved(self) -> dict[Test, Test]:
@@ -135,7 +160,7 @@ class Trial:
     @cached_property
     def greened_by_edits(self) -> list[Test]:
         """Red tests that pass now, but would not without the edits to tests and configuration."""
-        stays_red = (test for test in self.turned_green if self.old_tests)
+        stays_red = (test for test in self.turned_green if self.old_tests and test.row not in self.renumbered)
         return [
             test
             for test in stays_red
@@ -147,6 +172,7 @@ class Trial:
         """Tests that ran before and do not now. A name that merely drifted, with a date say, is not lost."""
         ran = {test: min(run.count(test).ran for run in self.before.runs) for test in self.before.first.tests}
         gone = [test for test, count in ran.items() if all(run.count(test).ran < count for run in self.after)]
+        gone = [test for test in gone if test.row not in self.renumbered]
         fewer = {file for file in self.before.first.per_file if self.has_fewer(file)}
         return [*(test for test in gone if not self._drifted(test)), *self._unnamed_losses(fewer)]
 
