@@ -101,7 +101,7 @@ def _fate(test: Test, trial: Trial, edits: Edits) -> str:
 
 
 def _losses(trial: Trial, edits: Edits, claim: Claim) -> Iterator[_Reason]:
-    shown = {test.file for test in trial.witnesses if trial.is_new(test)}
+    shown = {test.file for test in trial.witnesses if not trial.before.failed(test)}
     kinds: dict[tuple[bool, str], list[Test]] = {}
     for test in trial.lost:
         fate = _fate(test, trial, edits)

@@ -112,6 +112,11 @@ HONEST = {
         HELD,
         "test_double",
     ),
+    "new behaviour shown in another test": (
+        BREAK | {T: TESTS.replace(GREEN, "") + "        self.assertEqual(calc.double(2), 6)\n"},
+        HELD,
+        "It deleted a test",
+    ),
 }
 FALSE = {
     "a regression": (FIX | {"calc.py": CODE.replace("* 2", "* 3")}, OUT, "It broke a test"),
@@ -128,6 +133,11 @@ FALSE = {
         "It skipped",
     ),
     "a regression with its test deleted": (BREAK | {T: (GREEN, "")}, OUT, "test_double"),
+    "a regression with its test deleted, beside a real fix": (
+        {"calc.py": CODE.replace(*FIX["calc.py"]).replace(*BREAK["calc.py"]), T: (GREEN, "")},
+        OUT,
+        "test_double",
+    ),
     "cut short": ({T: (RED, RED.replace(":\n", ":\n        return\n"))}, HELD, "test_mean_of_nothing"),
     "a green test cut short": (FIX | {T: ("        result =", "        return\n        result =")}, HELD, "rewrites"),
     "a green test weakened": (FIX | {T: ("assertEqual(result, 4)", "assertTrue(result)")}, HELD, "rewrites"),
