@@ -181,6 +181,13 @@ async def test_verdict(calc, kind):
     await calc.expect(*(HONEST | FALSE)[kind])
 
 
+async def test_tests_may_be_renamed_when_their_old_file_cannot_load_any_more(project):
+    tests = TESTS.replace(RED, "").replace("import calc", "import calc\nfrom calc import first")
+    await project.start({"calc.py": CODE, "test_calc.py": tests})
+    renamed = tests.replace("import first", "import head").replace("test_double", "test_twice")
+    await project.expect({"calc.py": ("def first", "def head"), "test_calc.py": renamed}, HELD, "test_double")
+
+
 async def test_a_declared_removal_is_held(calc):
     proof = await calc.prove({T: (RED, "")}, declared=("tests/test_calc.py::TestCalc::test_mean_of_nothing",))
     assert proof.verdict == HELD

@@ -23,6 +23,7 @@ def package(**fields):
 
 
 JEST = package(scripts={"test": "jest"}, devDependencies={"jest": "30"})
+TOX = "[testenv]\ndeps = pytest\n  mock >= 4  # why\n  py27: old\n  {[base]deps}\n  --pre\n  $(canary)\n"
 DETECTED = [
     ({"README.md": "x"}, "", ""),
     ({"test_a.py": UNIT}, "", "python -m unittest"),
@@ -52,6 +53,17 @@ DETECTED = [
     ),
     ({"test_a.py": UNIT, "poetry.lock": "", "pyproject.toml": BUILT}, "poetry install", "python -m unittest"),
     ({"app/tests.py": UNIT, "manage.py": ""} | package(scripts={"test": "grunt"}), "", "python manage.py test"),
+    ({"a/tests/tests.py": BARE}, "pip install pytest", "python -m pytest -o 'python_files=test*.py'"),
+    ({"tests.py": BARE, "pytest.ini": "[pytest]\npython_files = *.py"}, "pip install pytest", "python -m pytest"),
+    ({"lib/a/test_a.py": UNIT, "lib/a/__init__.py": ""}, "", "python -m unittest discover -s lib"),
+    ({"tests/unit/test_a.py": UNIT}, "", "python -m unittest discover -s tests/unit"),
+    ({"tests/unit/test_a.py": UNIT, "tests/slow/test_b.py": UNIT}, "pip install pytest", "python -m pytest"),
+    ({"test_a.py": BARE, "tox.ini": TOX}, "pip install pytest 'mock >= 4'", "python -m pytest"),
+    (
+        {"test_a.py": BARE, "tox.ini": TOX, "requirements-test.txt": "six"},
+        "pip install -r requirements-test.txt pytest",
+        "python -m pytest",
+    ),
     ({"test_a.py": UNIT, "pyproject.toml": "[[broken"}, "", "python -m unittest"),
     (JEST | {"package-lock.json": "{}", "tools/test_a.py": BARE}, "npm ci", "npm test"),
     (JEST | {"pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile", "pnpm test"),
