@@ -83,8 +83,14 @@ async def test_four_issues_go_through_two_teams(offstage, github):
 
     coding, all_coding, restarted = set(), asyncio.Event(), asyncio.Event()
 
-    def strict(about, advice):
-        def review(turn):
+    async def labelled(turn, step):
+        """A step that ends before GitHub has heard of it gets no label, so the agents wait for theirs."""
+        number = numbers[task_number(turn) - 1]
+        await eventually(lambda: step_labels(repo, number) & {f"dev:{step}", f"ops:{step}"}, f"the label {step}")
+
+    def strict(about, step, advice):
+        async def review(turn):
+            await labelled(turn, step)
             seen[role_of(turn), name_in(turn)] += 1
             return (
                 finish("revise", advice)
@@ -99,12 +105,21 @@ async def test_four_issues_go_through_two_teams(offstage, github):
         if len(coding) == 4:
             all_coding.set()
         await restarted.wait()
+        if name in ("one", "two"):
+            await labelled(turn, "code-revising" if "Tidy it" in turn.prompt else "approved")
         shared = [bash(f"echo {name} > notes.txt")] if name in ("three", "four") else []
         revised = [bash("echo '# Tidy.' >> two.py")] if "Tidy it" in turn.prompt else []
         return [*new_module(name), *shared, *revised] if turn.number == 0 else finish()
 
+    async def tester(turn):
+        await labelled(turn, "testing")
+        return finish("accept", "It works.")
+
     night.roles = agreeable(
-        plan_reviewer=strict("one", "Name the test"), reviewer=strict("two", "Tidy it"), coder=coder
+        plan_reviewer=strict("one", "plan-review", "Name the test"),
+        reviewer=strict("two", "code-review", "Tidy it"),
+        coder=coder,
+        tester=tester,
     )
     night.telegram.say("/now")
     await asyncio.wait_for(all_coding.wait(), 300)
