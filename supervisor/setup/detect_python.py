@@ -41,8 +41,9 @@ def _requirement_files(project: Listing) -> list[str]:
 
 
 def _tox_deps(project: Listing) -> list[str]:
-    """The plain requirements of every tox environment; not those under a condition."""
-    lines = str(dig(project.table("tox.ini"), "testenv/deps") or "").splitlines()
+    """The plain requirements that all tox environments share, if those start a runner that we would."""
+    shared = project.table("tox.ini").get("testenv", {})
+    lines = shared.get("deps", "").splitlines() if re.search(r"py\.?test|unittest", shared.get("commands", "")) else []
     bare = (re.sub(r"\s#.*", "", line).strip() for line in lines)
     return [line for line in bare if _REQUIREMENT.fullmatch(line)]
 

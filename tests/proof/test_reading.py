@@ -23,7 +23,7 @@ def package(**fields):
 
 
 JEST = package(scripts={"test": "jest"}, devDependencies={"jest": "30"})
-TOX = "[testenv]\ndeps = pytest\n  mock >= 4  # why\n  py27: old\n  {[base]deps}\n  --pre\n  $(canary)\n"
+TOX = "[testenv]\ncommands = pytest\ndeps = pytest\n  mock >= 4  # why\n  py27: old\n  {[base]deps}\n  --pre\n  $(canary)\n"
 DETECTED = [
     ({"README.md": "x"}, "", ""),
     ({"test_a.py": UNIT}, "", "python -m unittest"),
@@ -64,6 +64,7 @@ DETECTED = [
         "pip install -r requirements-test.txt pytest",
         "python -m pytest",
     ),
+    ({"test_a.py": UNIT, "tox.ini": "[testenv]\ncommands = nosetests\ndeps = nose"}, "", "python -m unittest"),
     ({"test_a.py": UNIT, "pyproject.toml": "[[broken"}, "", "python -m unittest"),
     (JEST | {"package-lock.json": "{}", "tools/test_a.py": BARE}, "npm ci", "npm test"),
     (JEST | {"pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile", "pnpm test"),
