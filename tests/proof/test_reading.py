@@ -23,7 +23,16 @@ def package(**fields):
 
 
 JEST = package(scripts={"test": "jest"}, devDependencies={"jest": "30"})
-TOX = "[testenv]\ncommands = pytest\ndeps = pytest\n  mock >= 4  # why\n  py27: old\n  {[base]deps}\n  --pre\n  $(canary)\n"
+TOX = """\
+[testenv]
+commands = pytest
+deps = pytest
+    mock >= 4  # why
+    py27: old
+    {[base]deps}
+    --pre
+    $(canary)
+"""
 DETECTED = [
     ({"README.md": "x"}, "", ""),
     ({"test_a.py": UNIT}, "", "python -m unittest"),
