@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -91,8 +91,15 @@ class Run:
 
     @cached_property
     def counts(self) -> dict[Test, Count]:
-        seen = Counter((case.test, case.outcome) for case in self.cases)
-        tests = dict.fromkeys(case.test for case in self.cases if case.outcome != Outcome.BROKEN)
+        return self._counted_as(lambda test: test)
+
+    @cached_property
+    def _row_counts(self) -> dict[Test, Count]:
+        return self._counted_as(lambda test: test.row)
+
+    def _counted_as(self, name: Callable[[Test], Test]) -> dict[Test, Count]:
+        seen = Counter((name(case.test), case.outcome) for case in self.cases)
+        tests = dict.fromkeys(test for test, outcome in seen if outcome != Outcome.BROKEN)
         outcomes = (Outcome.PASS, Outcome.FAIL, Outcome.SKIP)
         return {test: Count(*(seen[test, outcome] for outcome in outcomes)) for test in tests}
 
@@ -108,10 +115,6 @@ class Run:
     @cached_property
     def per_family(self) -> Counter[Test]:
         return Counter(case.test.family for case in self.cases if case.outcome in (Outcome.PASS, Outcome.FAIL))
-
-    @cached_property
-    def per_row(self) -> Counter[tuple[Test, Outcome]]:
-        return Counter((case.test.row, case.outcome) for case in self.cases)
 
     @cached_property
     def by_shape(self) -> dict[Test, list[Test]]:
@@ -134,7 +137,7 @@ class Run:
         return Count(passed=int(is_file and any(_holds(test.file, file) for file in self.per_file)))
 
     def count_row(self, row: Test) -> Count:
-        return Count(*(self.per_row[row, outcome] for outcome in (Outcome.PASS, Outcome.FAIL, Outcome.SKIP)))
+        return self._row_counts.get(row, Count())
 
     def _is_broken(self, file: str) -> bool:
         return file in self.broken or (file not in self.per_file and any(_holds(scope, file) for scope in self.broken))

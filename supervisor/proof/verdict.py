@@ -106,8 +106,8 @@ def _losses(trial: Trial, edits: Edits, claim: Claim) -> Iterator[_Reason]:
     for test in trial.lost:
         fate = _fate(test, trial, edits)
         # A green test may give way to one that shows the new behaviour.
-        superseded = fate != "skipped" and test.file in shown and not trial.before.failed(test)
-        superseded |= fate != "skipped" and trial.went_with_its_subject(test)
+        gave_way = test.file in shown and not trial.before.failed(test)
+        superseded = fate != "skipped" and (gave_way or trial.went_with_its_subject(test))
         explained = fate in ("changed", "moved or renamed") or superseded or _is_declared(test, claim.declared)
         kinds.setdefault((trial.was_failing(test) and not explained, fate), []).append(test)
     for (hides_a_failure, fate), tests in kinds.items():

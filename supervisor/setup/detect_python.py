@@ -59,9 +59,10 @@ def _pip_setup(project: Listing, pytest: bool) -> str:
     )
     group = None if extra in _TEST_GROUPS[:3] else _test_group(pyproject.get("dependency-groups"))
     extra = None if group in _TEST_GROUPS[:3] else extra
-    words = [word for path in _requirement_files(project) for word in ("-r", path)]
+    files = _requirement_files(project)
+    words = [word for path in files for word in ("-r", path)]
     declared = dig(pyproject, "project/dependencies") or []
-    for_tests = extra or group or any(re.search("test|dev", path) for path in _requirement_files(project))
+    for_tests = extra or group or any(re.search("test|dev", path) for path in files)
     from_tox = [] if for_tests else _tox_deps(project)
     in_src = any(path.startswith("src/") and path.endswith(".py") for path in project.paths)
     if "build-system" in pyproject or "setup.py" in project.paths or ("project" in pyproject and in_src):

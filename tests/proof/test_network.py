@@ -123,7 +123,7 @@ async def test_a_module_from_the_owners_go_proxy(project, monkeypatch):
         module = {"go.mod": f"module {name}\n", "two.go": "package private\n\nconst Two = 2\n"}
         index.pages[f"/{name}/@v/v1.0.0.info"] = b'{"Version": "v1.0.0"}'
         index.pages[f"/{name}/@v/v1.0.0.mod"] = module["go.mod"].encode()
-        index.pages[f"/{name}/@v/v1.0.0.zip"] = zipped(module, f"{name}@v1.0.0")
+        index.pages[f"/{name}/@v/v1.0.0.zip"] = zipped(module, f"{name}@v1.0.0/")
         monkeypatch.setenv("GOPROXY", f"http://me:{PASSWORD}@localhost:{index.server_port}")
         monkeypatch.setenv("GOSUMDB", "off")
         files = {
