@@ -4,6 +4,9 @@ import asyncio
 import contextlib
 import logging
 
+from bot import lean_aiogram  # noqa: F401 (before anything else imports aiogram)
+
+# isort: split
 import segno
 from aiogram import Bot
 from aiogram.exceptions import AiogramError, TelegramNotFound, TelegramUnauthorizedError

@@ -5,6 +5,7 @@ import re
 import pytest
 from hypothesis import settings
 
+from bot import lean_aiogram  # noqa: F401 (the tests get aiogram as the bot does)
 from supervisor.git.mirror import Mirror
 from supervisor.system.home import Home
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import select
 import signal
@@ -57,8 +58,20 @@ async def until_terminated(work: Coroutine[Any, Any, None]) -> None:
         await task
 
 
+@contextlib.contextmanager
+def _never_collected() -> Iterator[None]:
+    """For what lasts as long as the process, which each full collection would hold up replies to look through."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 async def _serve(settings: Settings, home: Home, typed_token: str | None) -> None:
-    from bot import app, wire  # slow to import, so only once the quick refusals are past
+    with _never_collected():
+        from bot import app, wire  # slow to import, so only once the quick refusals are past
 
     if typed_token:
         async with wire.connect(typed_token, settings.telegram_api_url) as bot:
