@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from bot.commands import batches
 from bot.commands.router import NUMBERS, ArgumentPattern, Handler, Request, Response, Router, Toast, as_messages
 from bot.messages import cards
-from bot.messages.text import say
+from bot.messages.text import clip, say
 from supervisor.services import Services
 from supervisor.services.answers import StaleError
 from supervisor.system.errors import Problem
@@ -111,8 +111,17 @@ async def note(request: Request, services: Services, number: int, text: str) -> 
     if not text and (request.pressed or not (await services.reports.task(number)).ended_at):
         await services.chat.expect_note((await services.reports.task(number)).id)
         return cards.ask_for_note(number)
-    await services.answers.note(number, text)
-    return None
+    return await note_with_its_pieces(services, number, text)
+
+
+async def note_with_its_pieces(services: Services, number: int, text: str, *, lesson: bool = True) -> Toast | None:
+    """An answer to the evening's question also reaches what has been split off the task since."""
+    pieces = await services.evening.pieces_split_off(number) if text else []
+    await services.answers.note(number, text, lesson=lesson)
+    for piece in pieces:
+        await services.answers.note(piece, f"I wrote this on #{number}, which this task was part of: {text}")
+    listed = ", ".join(f"#{piece}" for piece in pieces)
+    return Toast(clip(f"That also goes to what you split off: {listed}.", 180)) if pieces else None
 
 
 async def withdraw(services: Services, number: int) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.commands.calling import call, request_for, task_replied_to
 from bot.commands.router import Response, as_messages
-from bot.messages import guesses
+from bot.messages import batches, guesses, pushes
 from bot.messages.text import Button, Message, clip
 from bot.sorting import Reading
 from supervisor.model.owner_message import Handling, OwnerMessage
@@ -23,6 +23,8 @@ HARMLESS = frozenset(
         "help",
         "projects",
         "maybes",
+        "batch",
+        "cards",
         "show",
         "diff",
         "log",
@@ -43,7 +45,7 @@ async def with_its_task(reading: Reading, message: OwnerMessage, services: Servi
     if reading.command == "undo":
         latest = await services.reports.choices(landed=True)
     else:
-        latest = await services.reports.choices(asking=reading.command in ("reject", "redo", "review"))
+        latest = await services.reports.choices(asking=reading.command in ("reject", "redo", "review", "try"))
     is_a_guess = latest and reading.command not in ("show", "diff", "log")
     return replace(reading, argument=str(latest[0].id)) if is_a_guess else reading
 
@@ -56,6 +58,14 @@ def _yes_button(proposal: Proposal) -> Button | None:
     return Button(f"{kind.yes} #{proposal.task_id}", kind.command, proposal.task_id, proposal.id)
 
 
+async def _batch_buttons(services: Services) -> list[Button]:
+    """Those of the last brief. For a lone change, its own Approve does as much as Land."""
+    found = await services.batches.of_last_brief()
+    pushable = await services.pushing.pushable(batch.project for batch in found if batch.members)
+    land = batches.land_button(found) if sum(len(batch.members) for batch in found) > 1 else None
+    return [button for button in (land, pushes.land_and_push_button(found, pushable)) if button]
+
+
 async def _offer_yes(reading: Reading, message: OwnerMessage, services: Services) -> Message:
     replied_to = await task_replied_to(message, services)
     numbers = [*map(int, reading.argument.split())][:_MOST_OFFERED] or ([replied_to] if replied_to else [])
@@ -63,7 +73,8 @@ async def _offer_yes(reading: Reading, message: OwnerMessage, services: Services
     for unseen in (proposal for proposal in named if not proposal.shown):
         await services.reports.show_card(unseen.task_id)
     proposals = named if numbers else await services.messages.shown_proposals()
-    if buttons := [button for proposal in proposals if (button := _yes_button(proposal))]:
+    buttons = [button for proposal in proposals if (button := _yes_button(proposal))]
+    if buttons := [*(() if numbers else await _batch_buttons(services)), *buttons]:
         offer = guesses.answering(message, "Words alone never approve. A press does:", buttons=buttons)
         return replace(offer, task_id=proposals[0].task_id if len(proposals) == 1 else None)
     if replied_to and not reading.argument and reading.sure:
@@ -77,6 +88,13 @@ async def _offer_yes(reading: Reading, message: OwnerMessage, services: Services
     )
 
 
+def _command_button(reading: Reading, message: OwnerMessage) -> Button:
+    """It carries the task's number, since the latest task may be another by the time it is pressed."""
+    number = reading.argument if reading.argument.isdigit() else ""
+    typed = f"/{reading.command} {reading.argument}".strip()
+    return guesses.taking(message, clip(typed, 40), f"command {number}".strip())
+
+
 async def obey_or_offer(reading: Reading, message: OwnerMessage, services: Services) -> Response:
     reading = await with_its_task(reading, message, services)
     if reading.command in HARMLESS and reading.sure:
@@ -88,14 +106,13 @@ async def obey_or_offer(reading: Reading, message: OwnerMessage, services: Servi
     message = await services.messages.keep(message, Handling.HELD)
     if reading.command in ("approve", "merge"):
         return await _offer_yes(reading, message, services)
-    # The button carries the task's number, since the latest task may be another by the time it is pressed.
-    number = reading.argument if reading.argument.isdigit() else ""
-    typed = f"/{reading.command} {reading.argument}".strip()
-    return guesses.answering(
-        message,
-        "That sounds like a command. I did nothing yet.",
-        buttons=[
-            guesses.taking(message, clip(typed, 40), f"command {number}".strip()),
-            guesses.taking(message, "No, it is a task", "task"),
-        ],
-    )
+    buttons = [_command_button(reading, message), guesses.taking(message, "No, it is a task", "task")]
+    return guesses.answering(message, "That sounds like a command. I did nothing yet.", buttons=buttons)
+
+
+async def offer_beside_answer(reading: Reading, message: OwnerMessage, services: Services, number: int) -> Message:
+    """For a reply to an agent's question that may as well be a command."""
+    reading = await with_its_task(reading, message, services)
+    message = await services.messages.keep(message, Handling.HELD)
+    buttons = [_command_button(reading, message), guesses.taking(message, "It is my answer", f"part {number}")]
+    return guesses.answering(message, f"Is that your answer to #{number}? I did nothing yet.", buttons=buttons)

@@ -4,9 +4,10 @@ import difflib
 from dataclasses import replace
 
 from bot.commands import COMMANDS
-from bot.commands.router import TAKE_PARTS, Request, Response
+from bot.commands.router import TAKE_PARTS, Request, Response, Toast
 from supervisor.model.owner_message import OwnerMessage
 from supervisor.services import Services
+from supervisor.services.answers import StaleError
 from supervisor.system.errors import Problem
 
 
@@ -39,4 +40,7 @@ async def call(request: Request, services: Services) -> Response:
         raise Problem(f"/{request.command} takes no picture, file or forward, so nothing was done.")
     if request.about and not request.argument and "N" in COMMANDS[request.command].usage.split():
         request = replace(request, argument=str(request.about))
-    return await COMMANDS[request.command].obey(request, services)
+    try:
+        return await COMMANDS[request.command].obey(request, services)
+    except StaleError as stale:
+        return Toast(str(stale))

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from bot.commands import answers, receiving
-from bot.commands.calling import call, request_for, task_replied_to
+from bot.commands.calling import call, request_for
+from bot.commands.reading import read
 from bot.commands.router import Request, Response, Toast, split_command
 from bot.messages import guesses
 from supervisor.model.goal import Goal, GoalPart
@@ -16,7 +17,7 @@ _DEAD_BUTTON = "That button no longer works."
 
 
 async def _as_command(message: OwnerMessage, services: Services, number: str) -> Response:
-    reading = receiving.read(message, on_card=bool(await task_replied_to(message, services)))
+    reading = await read(message, services)
     if not reading.command or reading.command in ("approve", "merge"):
         raise Problem(_DEAD_BUTTON)
     await services.messages.keep(message, Handling.DONE)

@@ -2,10 +2,10 @@
 
 import re
 
+from bot.commands import batches
 from bot.commands.router import NUMBER, ArgumentPattern, Request, Response, Router, Toast
-from bot.messages import batches, pushes
+from bot.messages import pushes
 from supervisor.services import Services
-from supervisor.services.answers import StaleError
 
 router = Router("Pushing")
 
@@ -25,17 +25,11 @@ async def push(request: Request, services: Services) -> Response:
 
 @router.command("/landpush [NAME]")
 async def land_and_push(request: Request, services: Services) -> Response:
-    await services.briefs.mark_read()
-    approved = await services.batches.approve(request.argument, request.proposal, request.said_at)
-    await services.pushing.push_once_landed(approved)
-    return Toast(batches.approved(approved))
+    return await batches.approve_all(request, services, request.argument, push=True)
 
 
 @router.command("/revise N", takes=NUMBER)
 async def revise(request: Request, services: Services) -> Response:
     number, _ = request.task_and_rest()
-    try:
-        await services.pulls.revise_now(number)
-    except StaleError as stale:
-        return Toast(str(stale))
+    await services.pulls.revise_now(number)
     return Toast("It goes to the agent now.")

@@ -1,6 +1,6 @@
 """The owner's questions, and their answers to the evening's."""
 
-from bot.commands import editing
+from bot.commands import answers, editing
 from bot.commands.router import NUMBER, ArgumentPattern, Request, Response, Router, Toast
 from bot.messages import evening
 from supervisor.model.task import End
@@ -31,9 +31,9 @@ async def as_task(request: Request, services: Services) -> Response:
 async def _note_once(request: Request, services: Services, number: int, text: str) -> Response:
     if await services.answers.is_latest_note(number, text):
         return Toast(f"#{number} has that already.")
-    await services.answers.note(number, text, lesson=False)
+    response = await answers.note_with_its_pieces(services, number, text, lesson=False)
     await editing.show_changed(request, services, number)
-    return None
+    return response
 
 
 @router.command("/asnote QUESTION", takes=NUMBER)

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from bot.commands import COMMANDS, answers, bare_words
 from bot.commands.calling import call, request_for, task_replied_to
+from bot.commands.reading import may_be_no_answer, question_answered, read
 from bot.commands.router import TAKE_PARTS, Request, Response, as_messages, split_command
 from bot.messages import guesses
 from bot.messages.text import Button, Message
@@ -200,15 +201,6 @@ async def obey_typed(message: OwnerMessage, services: Services) -> Response:
     return await call(await request_for(message, services, command, argument), services)
 
 
-async def _answers_a_question(number: int | None, reading: Reading, text: str, services: Services) -> bool:
-    """To an agent's question, "yes", "delete them" and "skip it" are answers."""
-    proposal = await services.messages.open_proposal(number) if number else None
-    if not proposal or PROPOSALS[proposal.subject.asking].command != "answer":
-        return False
-    asks_back = reading.intent is Intent.QUESTION and text.rstrip().endswith("?")
-    return not asks_back and reading.command not in ("status", "show", "diff") and not text.lower().startswith("thank")
-
-
 async def receive(message: OwnerMessage, services: Services) -> Response:
     if message.recordings:
         return guesses.reaction(await services.messages.keep(message, Handling.TO_TRANSCRIBE), "👀")
@@ -223,9 +215,11 @@ async def receive(message: OwnerMessage, services: Services) -> Response:
     number = await task_replied_to(message, services)
     if not text and not number and all(part.file and part.file.picture for part in message.parts):
         return await _hold(message, services)
-    reading = read(message, on_card=bool(number))
-    if number and await _answers_a_question(number, reading, text, services):
-        return await leave_note(message, services, number)
+    reading = await read(message, services)
+    if question := await question_answered(message, reading, services):
+        if may_be_no_answer(text, reading, question):
+            return await bare_words.offer_beside_answer(reading, message, services, question.task_id)
+        return await leave_note(message, services, question.task_id)
     match reading.intent:
         case Intent.TASK:
             return await _place_task(message, services, reading)
@@ -240,13 +234,6 @@ async def receive(message: OwnerMessage, services: Services) -> Response:
             if message.reply_to and reading.sure and _A_YES.match(text):  # a reaction would look like a confirmation
                 return guesses.answering(message, "Words confirm nothing, so I did nothing. Press the button you mean.")
             return guesses.reaction(message) if reading.sure else guesses.remark(message)
-
-
-def read(message: OwnerMessage, *, on_card: bool) -> Reading:
-    """A file is always work, whatever its first line says, and so is a caption that sounds like a command."""
-    reading = sort(message.text, on_card=on_card)
-    is_unknown = reading.intent is Intent.COMMAND and (message.parts or reading.command not in COMMANDS)
-    return Reading(Intent.TASK) if message.written_in_a_file or not message.text or is_unknown else reading
 
 
 async def receive_what_is_left(message: OwnerMessage, services: Services) -> Response:

@@ -8,6 +8,7 @@ from bot.messages.text import Button, Message, Text, bold, clip, code, count, it
 from supervisor.model.attempt import Landing
 from supervisor.model.batch import Batch, BatchState, Exclusion, KeptOut
 from supervisor.model.project import Project
+from supervisor.model.push import PushState
 from supervisor.model.task import End, Task
 
 _NAMES_SHOWN = 2
@@ -15,6 +16,7 @@ _MOST_UNDO_BUTTONS = 40
 _WHY = {
     Exclusion.VERDICT: "it is not Proven",
     Exclusion.OBJECTION: "a challenger's objection is open",
+    Exclusion.DISAGREEMENT: "two attempts disagree",
     Exclusion.NOT_DONE: "part of it is not done",
     Exclusion.DEPENDENCY: "it has a new dependency",
     Exclusion.UNTESTED: "no test runs its lines in ",
@@ -114,7 +116,7 @@ def _obstacles(tasks: Sequence[Task]) -> list[Text]:
     return lines
 
 
-def landed(project: Project, tasks: Sequence[Task], retries: Sequence[int], can_push: bool = False) -> Message:
+def landed(project: Project, tasks: Sequence[Task], retries: Sequence[int], pushing: PushState) -> Message:
     """Of changes that went to land together. `retries` are the proposals of those that met an obstacle."""
     done = [task for task in tasks if task.step in (End.LANDED, End.UNDONE)]
     stopped = [task for task in tasks if not task.ended_at and _landing(task).obstacle]
@@ -122,7 +124,7 @@ def landed(project: Project, tasks: Sequence[Task], retries: Sequence[int], can_
     if done:
         landing = _landing(done[-1])
         where = "on branches" if landing.branch else f"on {project.name}/{project.branch}"
-        pushed = "" if landing.url else " (not pushed)"
+        pushed = "" if landing.url else pushes.state_in_brackets(pushing)
         again = f" I ran the checks again: {phrases.tally(landing.reproved)}." if landing.reproved else ""
         lines = [f"✅ Landed {count(len(done), 'change')} {where}{pushed}.{again}", *map(_landed_line, done)]
         lines += [landing.remark]
@@ -131,7 +133,7 @@ def landed(project: Project, tasks: Sequence[Task], retries: Sequence[int], can_
     return say(
         paragraphs(lines, _obstacles(stopped)) or f"{_numbers(tasks)} went to land, and have moved on since.",
         buttons=[
-            pushes.push_button(project) if can_push and undoable else None,
+            pushes.push_button(project) if pushing is PushState.DUE and undoable else None,
             Button("Retry", "retry", min(retries), max(retries)) if retries else None,
             *(Button(f"Undo #{task.id}", "unland", task.id) for task in undoable[:_MOST_UNDO_BUTTONS]),
         ],

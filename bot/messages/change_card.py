@@ -34,7 +34,7 @@ _SHORTEST_SUMMARY = 200
 _FEWEST_FILES = 10
 _SAID_ELSEWHERE = (
     *(Exclusion.VERDICT, Exclusion.OBJECTION, Exclusion.NOT_DONE, Exclusion.UNTESTED),
-    *(Exclusion.APART, Exclusion.UNLISTED),
+    *(Exclusion.DISAGREEMENT, Exclusion.APART, Exclusion.UNLISTED),
 )
 
 

@@ -26,6 +26,7 @@ from bot.messages.text import (
 )
 from supervisor.model.attempt import Landing
 from supervisor.model.proof import Verdict
+from supervisor.model.push import PushState
 from supervisor.model.task import End
 from supervisor.services.views import TaskView
 
@@ -45,14 +46,14 @@ def _where_it_landed(view: TaskView) -> Message:
         )
     if not landing.commit:
         return say(verdict_heading(view), f"{project.branch} already holds this change, so I added nothing.")
-    again = ""
+    again, pushed = "", pushes.state_in_brackets(view.pushing)
     if landing.reproved:
         again = f" {project.branch} had moved, so I ran the checks again: {phrases.tally(landing.reproved)}."
     return say(
         verdict_heading(view),
-        [f"Landed on {project.name}/{project.branch} as {landing.commit[:7]} (not pushed).", again],
+        [f"Landed on {project.name}/{project.branch} as {landing.commit[:7]}{pushed}.", again],
         ["My clone is at ", code(project.path)] if project.url else None,
-        buttons=[pushes.push_button(project) if view.can_push else None, button(view, "Undo", "undo")],
+        buttons=[pushes.push_button(project) if view.pushing is PushState.DUE else None, button(view, "Undo", "undo")],
     )
 
 

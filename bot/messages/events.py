@@ -32,8 +32,8 @@ async def _card(supervisor: Supervisor, task_id: int) -> Message:
         view, state = await reports.card(task_id)
         asking = view.proposal.subject.asking if view.proposal else None
         rivals = await reports.rivals(view.task) if asking and PROPOSALS[asking].shows_clashes else []
-        pushable = await services.pushing.pushable([view.project] if view.task.step == End.LANDED else [])
-        view = replace(view, beside=await services.pulls.beside(view.task), can_push=bool(pushable))
+        pushing = await services.pushing.state_of(view.project, [view.task] if view.task.step == End.LANDED else [])
+        view = replace(view, beside=await services.pulls.beside(view.task), pushing=pushing)
         rounds = [] if state else await services.models.rounds_of(task_id)
         batch = await services.batches.of_task(view.task) if asking is Asking.CHANGE else None
     view = replace(view, batch=batch, rounds=tuple(rounds), clashes=await supervisor.files.clashes(view.task, rivals))
@@ -94,8 +94,8 @@ async def put_into_words(event: events.Event, supervisor: Supervisor) -> Message
             async with supervisor.services(quiet=True) as services:
                 tasks = [await services.reports.task(number) for number in task_ids]
                 project = await services.projects.get(tasks[0].project_id)
-                can_push = bool(await services.pushing.pushable([project]))
-                return batches.landed(project, tasks, await services.batches.retries(task_ids), can_push)
+                pushing = await services.pushing.state_of(project, [task for task in tasks if task.step == End.LANDED])
+                return batches.landed(project, tasks, await services.batches.retries(task_ids), pushing)
         case PushNews():
             async with supervisor.services(quiet=True) as services:
                 return pushes.told(await services.projects.get(event.project_id), event)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.messages.text import Button, Message, Text, clip, code, count, joined, labelled, say
+from bot.messages.text import Button, Message, Text, clip, code, count, italic, joined, labelled, say
 from supervisor.model.goal import GoalPart
 from supervisor.model.owner_message import OwnerMessage
 
@@ -59,7 +59,7 @@ def left_out(message: OwnerMessage, causes: Sequence[str], buttons: Sequence[But
 
 
 def transcript(message: OwnerMessage, text: str) -> Message:
-    return answering(message, ["🎙 ", code(text, 3500)])
+    return answering(message, ["🎙 ", italic(text, 3500)])
 
 
 def offer_install(message: OwnerMessage) -> Message:

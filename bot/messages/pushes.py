@@ -5,7 +5,12 @@ from collections.abc import Collection, Sequence
 from bot.messages.text import Button, Message, code, count, say
 from supervisor.model.batch import Batch
 from supervisor.model.project import Project
-from supervisor.model.push import PushNews
+from supervisor.model.push import PushNews, PushState
+
+
+def state_in_brackets(state: PushState) -> str:
+    """A push that is under way sends its own message."""
+    return {PushState.UNDER_WAY: "", PushState.PUSHED: " (pushed)"}.get(state, " (not pushed)")
 
 
 def push_button(project: Project, label: str = "Push") -> Button:

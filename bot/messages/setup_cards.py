@@ -48,6 +48,8 @@ def _part(part: proof.ProjectPart, is_alone: bool) -> Iterator[Text]:
     for kind, label in _COMMANDS.items():
         if line := getattr(part, kind):
             yield [f"{label}: ", _whole(line)]
+    if part.serve:
+        yield ["Serve, as before: ", _whole(part.serve)]
     if part.junit:
         yield ["Results are read from ", _whole(part.junit)]
 

@@ -1,6 +1,7 @@
 """The live status, the queue, a task's log, and health."""
 
 from dataclasses import replace
+from itertools import groupby
 
 from bot.messages import models, phrases
 from bot.messages.text import Attachment, Button, Message, Text, bold, code, count, joined, labelled, paragraphs, say
@@ -46,11 +47,12 @@ def _running(view: TaskView, local: Local) -> Text:
 
 
 def _waiting(status: StatusView, most: int) -> list[Text]:
+    """Neighbours that wait for the same reason share one line for it."""
     lines: list[Text] = []
-    for view, before in zip(status.waiting[:most], (None, *status.waiting), strict=False):
-        repeated = before is not None and before.reason == view.reason
-        why = ["\n  ", phrases.reason(view.reason, status.local)] if view.reason and not repeated else None
-        lines.append(["📥 ", _name(view), why or " (the same)"])
+    for reason, views in groupby(status.waiting[:most], lambda view: view.reason):
+        names: list[Text] = [["📥 ", _name(view)] for view in views]
+        why = ["  each: " if len(names) > 1 else "  ", phrases.reason(reason, status.local)] if reason else None
+        lines += [*names, why]
     return [*lines, f"And {len(status.waiting) - most} more." if len(status.waiting) > most else None]
 
 

@@ -10,6 +10,7 @@ from enum import StrEnum
 from bot.sorting import phrases
 from bot.sorting.clauses import CODE, Clause, clauses_of
 from bot.sorting.command_words import command_in
+from bot.sorting.typed_words import command_as_typed
 
 _LONGEST_READ = 600  # characters; of a longer message, only the first and last lines are prose for certain
 _MOST_LINES = 4
@@ -107,8 +108,12 @@ def _on_a_card(text: str, clauses: list[Clause], reading: Reading) -> Reading:
     said = [clause.words for clause in clauses]
     if reading.command == "stop":
         return replace(reading, command="cancel")
+    if reading.command in ("batch", "cards"):  # "one at a time" says how to do the work
+        return _TASK
     if reading.intent is not Intent.REMARK:
         return reading
+    if clauses and clauses[-1].core == "never mind":
+        return Reading(Intent.COMMAND, "cancel")
     if any(map(phrases.REFUSES.fullmatch, said[:1])) or set(text) & set(phrases.REFUSING_EMOJI):
         return Reading(Intent.COMMAND, "reject")
     agrees = any(map(phrases.AGREES.match, said)) or set(text) & set(phrases.AGREEING_EMOJI)
@@ -153,6 +158,8 @@ def sort(text: str, *, on_card: bool = False) -> Reading:
     text = text.strip()
     if found := _WITH_REASON.fullmatch(text):
         return Reading(Intent.COMMAND, found[1].lower(), f"{found[2]}: {found[3]}", sure=False)
+    if typed := command_as_typed(text):
+        return Reading(Intent.COMMAND, *typed)
     clauses = _prose(text)
     if not clauses and "?" in text:
         return Reading(Intent.COMMAND, "show" if on_card else "status")

@@ -54,6 +54,8 @@ _PHRASES = {
         "(?: (?:are you (?:hooked up to|connected to|watching)|do you have|have you got|you have"
         "|you know(?: about)?|are)(?: set up| connected| added)?)?",
     ),
+    "batch": ("SHOW batch",),
+    "cards": ("(?:SHOW(?:them )?)?(?:1 by 1|1 at a time)(?P<no_argument>)", "SHOW cards"),
     "maybes": ("SHOW maybes",),
     "diff": ("SHOW diff(?: (?:of |for |on |from )?TASK)?", "SHOW N diff"),
     "log": ("SHOW(?:work)?logs?(?: (?:of |for |on |from )?TASK)?", "SHOW N logs?"),
@@ -81,6 +83,8 @@ _PHRASES = {
         "(?:i )?(?:approved?|aprove|accept(?:ed)?|land|ship|apply|ok|yes to|go ahead with|lgtm(?: on| for)?) TASKS",
         r"approve the \w+(?: \w+)? (?:task|change|fix)|(?:im )?happy with TASK|sign(?:ed|ing)? off on TASK",
         "(?:i )?(?:approved?|aprove|accept(?:ed)?)|confirm(?:ed)?",
+        "(?:approve|land|ship|merge) (?:the (?:whole )?(?:batch|lot)|(?:all|the) \\d+(?: changes)?)(?P<no_argument>)",
+        "(?:approve|land|merge)(?: TASKS| the batch)? (?:and|then|and then) push(?: it| them)?",
         "lgtm|sgtm|ship|shipit|land|send it|go ahead|go for it|do it|\\+1",
         "(?:(?:TASKS )?(?:all )?(?:looks?|seems?)|N(?: (?:and )?N)* (?:is|are)) (?:all |really )?"
         "(?:good|fine|great|ok|right|correct|perfect|solid)(?: to me| to go| to merge)?",
@@ -88,6 +92,10 @@ _PHRASES = {
         "TASKS (?:is )?(?:approved|lgtm|ok|yes|can (?:land|go in))",
     ),
     "merge": ("merge(?: TASKS)?(?: in| into main| to main| away)?", "get TASKS merged"),
+    "push": (
+        "(?:git )?push(?: it| that| them| everything| all| the (?:branch|commits?|changes))?(?: up)?"
+        "(?: to (?:origin|github|gitlab|(?:the )?remote))?",
+    ),
     "reject": (
         "(?:reject(?:ed)?|decline|deny|discard|bin|trash)(?: TASKS)?",
         "(?:throw|chuck) TASK (?:out|away)|no to TASK|TASK (?:is )?(?:rejected|a no)",
@@ -104,6 +112,7 @@ _PHRASES = {
         "(?:undo|revert|roll back|rollback|back out)(?: TASK(?: (?:that|which) (?:landed|went in"
         "|was merged)(?: \\w+){0,2})?)?",
         "(?:roll|take) TASK back|back TASK out",
+        r"(?:undo|revert) (?P<words>#?\d{1,9} anyway)",
     ),
     "redo": (
         "(?:redo|retry|rerun|re run)(?: TASK)?",
@@ -153,7 +162,7 @@ _PHRASES = {
     ),
     "timezone": (r"time ?zone (?:is |to )?(?P<words>[^\W\d]+)",),
     "attempts": ("(?:more )?attempts (?:at |for |on )?N(?: N)?",),
-    "try": ("try N",),
+    "try": ("(?:let me |i want to )?try TASK(?: out)?(?: locally| first| myself)?",),
     "trust": (r"trust (?!me$|you$|it$)(?P<words>\w+)",),
     "clean": ("clean",),
     "patrol": ("patrol",),
@@ -189,5 +198,5 @@ def command_in(words: str) -> tuple[str, str] | None:
                 return name, "1"
             if "words" in given:
                 return name, re.sub(r"^an? ", "1 ", given["words"]).replace("till ", "until ")
-            return name, "" if name == "more" else " ".join(re.findall(r"\d+", words))
+            return name, "" if name == "more" or "no_argument" in given else " ".join(re.findall(r"\d+", words))
     return None

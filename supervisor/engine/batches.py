@@ -26,6 +26,8 @@ def needs_an_eye(task: Task) -> KeptOut | None:
     objections = attempt.challenge.objections if attempt.challenge else ()
     if any(each.blocks or (each.dispute and not each.fixed) for each in objections):
         return KeptOut(task, Exclusion.OBJECTION)
+    if task.contest.disagreement:
+        return KeptOut(task, Exclusion.DISAGREEMENT)
     if attempt.partial:
         return KeptOut(task, Exclusion.NOT_DONE)
     if attempt.manifests or (proof and proof.dependencies):

@@ -1,6 +1,6 @@
 """Tells of changes that land together in one message, in place of a card for each."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from supervisor.model.events import BatchLanded, Card
 from supervisor.model.report import Report
@@ -33,3 +33,13 @@ async def announce(tx: Transaction, results: Sequence[tuple[Task, Report]]) -> s
         return published
     await tx.outbox.put(BatchLanded(tuple(told)), urgent=True)
     return published | set(told)
+
+
+async def show_the_rest(tx: Transaction, results: Sequence[tuple[Task, Report]], told: Collection[int]) -> None:
+    """After one press for several changes, the owner watches no card, so an edit to an old one would go unseen."""
+    if len(results) < 2:
+        return
+    for task, report in results:
+        is_news = task.id not in told and not report.interruption and Asking.CHANGE not in task.preapproved
+        if is_news and await tx.cards.message_of(task.id):
+            await tx.outbox.put(Card(task.id), urgent=True)

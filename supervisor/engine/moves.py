@@ -72,12 +72,17 @@ async def completed(runtime: Runtime, tx: Transaction, move: Advance, checks: Se
     return advance.heeding_the_owner(flow, move, now)
 
 
+async def commit(runtime: Runtime, tx: Transaction, move: Advance, *, awaited: bool) -> None:
+    """The card of work that the owner is waiting for goes out at once. Any other follows the next brief."""
+    await tasks.commit_move(runtime, tx, move, announce=not awaited)
+    if awaited and move.needs_card and not move.task.aside:
+        await tx.outbox.put(Card(move.task.id), urgent=True)
+
+
 async def skip(runtime: Runtime, tx: Transaction, action: SkipStep) -> None:
     task = await tx.tasks.get(action.task_id)
     flow, now = runtime.playbook.flows[task.flow], runtime.now()
     await tx.rounds.stop_task(task.id)
     move = advance.skip(flow, task, action.cause, now) if task.fallback else contest.call_off(flow, task, now)
-    move, awaited = await completed(runtime, tx, move), not runtime.playbook.policy(task).needs_shift
-    await tasks.commit_move(runtime, tx, move, announce=not awaited)
-    if awaited and move.needs_card:
-        await tx.outbox.put(Card(task.id), urgent=True)
+    awaited = not runtime.playbook.policy(task).needs_shift
+    await commit(runtime, tx, await completed(runtime, tx, move), awaited=awaited)

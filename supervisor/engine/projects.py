@@ -123,7 +123,8 @@ async def _tell_of_progress(runtime: Runtime, project: Project, progress: Progre
         await asyncio.sleep(_MINUTE * (minutes - waited))
         waited = minutes
         async with runtime.store.transaction() as tx:
-            await tx.outbox.put(Notice(f"{project.name}, after {minutes} minutes: still {progress.doing}."))
+            text = f"⏳ {project.name}, after {minutes} minutes: still {progress.doing}."
+            await tx.outbox.put(Notice(text, warning=False))
 
 
 async def run_baseline(runtime: Runtime, project_id: int) -> None:

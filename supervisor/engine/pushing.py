@@ -100,4 +100,4 @@ async def push(runtime: Runtime, request: Push) -> Event:
         try:
             return replace(await _push(runtime, project, request), left_behind=tuple(left_behind))
         except Problem as problem:
-            return Notice(f"I did not push {project.name}. {problem}")
+            return Notice(f"I did not push {project.name}. {problem}\nTo try again: /push {project.name}")

@@ -54,13 +54,13 @@ async def _move_on(runtime: Runtime, tx: Transaction, round: Round, task: Task, 
     move = await escalation.consider(runtime, tx, round, move)
     if not round.landing:
         move = await moves.completed(runtime, tx, move, report.cross_checks)
-    # The owner is waiting for a landing that they have just approved, and for whatever else needs no shift.
-    awaited = round.shift_id is None and not (round.landing and Asking.CHANGE in task.preapproved)
-    await tasks.commit_move(runtime, tx, move, announce=not awaited)
-    if told and not await tx.cards.message_of(task.id):
+        await moves.commit(runtime, tx, move, awaited=round.shift_id is None)
         return
-    if awaited and not task.aside and (move.needs_card or (round.landing and not report.interruption)):
-        await tx.outbox.put(Card(task.id, edit=round.landing), urgent=True)
+    # The owner is watching the card of a change that they have just approved, so it changes in place.
+    watched = round.shift_id is None and Asking.CHANGE not in task.preapproved
+    await tasks.commit_move(runtime, tx, move, announce=not watched)
+    if watched and (move.needs_card or not report.interruption) and (not told or await tx.cards.message_of(task.id)):
+        await tx.outbox.put(Card(task.id, edit=True), urgent=True)
 
 
 async def _write(runtime: Runtime, tx: Transaction, round: Round, report: Report, told: bool = False) -> None:
@@ -176,9 +176,11 @@ async def _land_together(runtime: Runtime, round_id: int, project: Project) -> N
         }
         reports = await landing.land(runtime, project, [each for each in approved.values() if each.id not in lost])
         async with runtime.store.transaction() as tx:
-            told = await landing_news.announce(tx, [(approved[number], reports[number]) for number in reports])
+            results = [(approved[number], reports[number]) for number in reports]
+            told = await landing_news.announce(tx, results)
             for number, report in (reports | lost).items():
                 await _write(runtime, tx, rounds[number], report, number in told)
+            await landing_news.show_the_rest(tx, results, told)
 
 
 async def run(runtime: Runtime, round_id: int) -> None:

@@ -36,3 +36,8 @@ async def files_named(repository: Path, names: Iterable[str]) -> list[str]:
 
 async def has_remote(repository: Path) -> bool:
     return bool(await _listing(repository, "remote"))
+
+
+async def is_on_a_remote(repository: Path, branch: str, commit: str) -> bool:
+    """As far as the repository knows from its last push or fetch."""
+    return bool(await _listing(repository, "for-each-ref", f"--contains={commit}", f"refs/remotes/*/{branch}"))

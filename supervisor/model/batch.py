@@ -16,6 +16,7 @@ class Exclusion(StrEnum):
 
     VERDICT = "verdict"
     OBJECTION = "objection"
+    DISAGREEMENT = "disagreement"  # between two of its attempts
     NOT_DONE = "not_done"
     DEPENDENCY = "dependency"
     UNTESTED = "untested"
@@ -34,7 +35,7 @@ class Exclusion(StrEnum):
 
 _OVERRULABLE = (
     *(Exclusion.VERDICT, Exclusion.OBJECTION, Exclusion.NOT_DONE, Exclusion.DEPENDENCY, Exclusion.UNTESTED),
-    *(Exclusion.DROPPED, Exclusion.UNLISTED),
+    *(Exclusion.DISAGREEMENT, Exclusion.DROPPED, Exclusion.UNLISTED),
 )
 
 

@@ -1,6 +1,16 @@
 """A request to push a project's branch, and what came of it."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class PushState(Enum):
+    """Of a commit that has landed."""
+
+    NOT_OURS = auto()  # the project has no remote, or lands in another way
+    DUE = auto()
+    UNDER_WAY = auto()
+    PUSHED = auto()
 
 
 @dataclass(frozen=True)

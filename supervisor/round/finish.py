@@ -84,8 +84,8 @@ def described(attempt: Attempt, finish: ChangeFinish, redact: Redactor) -> Attem
     """What an earlier `finish` said stands, unless this one says otherwise."""
     attempt = replace(
         attempt,
-        declared=_together(attempt.declared, finish.removed_tests),
-        changed_tests=_together(attempt.changed_tests, finish.changed_tests),
+        declared=_together(attempt.declared, map(redact, finish.removed_tests)),
+        changed_tests=_together(attempt.changed_tests, map(redact, finish.changed_tests)),
     )
     if finish.outcome not in (DONE, CONTINUE):
         return attempt

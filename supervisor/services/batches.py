@@ -31,11 +31,13 @@ class BatchesService(BaseService):
             await self._tx.proposals.mark_shown(task.id)
         return found
 
+    async def of_last_brief(self) -> list[Batch]:
+        shift = await self._tx.shifts.last_closed()
+        return await self._of_shift(shift.id) if shift else []
+
     async def of_task(self, task: Task) -> Batch | None:
         """Its project's batch in the last brief."""
-        shift = await self._tx.shifts.last_closed()
-        found = await self._of_shift(shift.id) if shift else []
-        return next((batch for batch in found if batch.project.id == task.project_id), None)
+        return next((batch for batch in await self.of_last_brief() if batch.project.id == task.project_id), None)
 
     async def approve(self, name: str, shift_id: int, said_at: datetime) -> list[Task]:
         """`shift_id` is that of the pressed brief. A typed command means the last that the owner could have seen."""

@@ -9,7 +9,7 @@ from supervisor.engine.pushing import demand_pushable
 from supervisor.engine.service import BaseService
 from supervisor.git import lookups
 from supervisor.model.project import Project
-from supervisor.model.push import Push
+from supervisor.model.push import Push, PushState
 from supervisor.model.task import Task
 
 
@@ -20,8 +20,23 @@ class PushingService(BaseService):
         on_the_branch = (each for each in local if each.grants.landing != "branch")
         return frozenset([each.id for each in on_the_branch if await lookups.has_remote(Path(each.path))])
 
+    async def state_of(self, project: Project, tasks: Sequence[Task]) -> PushState:
+        """Of what these tasks have landed."""
+        commits = {task.id: landing.commit for task in tasks if (landing := task.attempt.landing) and landing.commit}
+        if not commits or not await self.pushable([project]):
+            return PushState.NOT_OURS
+        if any(isinstance(job, Push) and commits.keys() & job.after for job in await self._waiting()):
+            return PushState.UNDER_WAY
+        for commit in commits.values():
+            if not await lookups.is_on_a_remote(Path(project.path), project.branch, commit):
+                return PushState.DUE
+        return PushState.PUSHED
+
+    async def _waiting(self) -> list[object]:
+        return [row.item for row in await self._tx.queued_jobs.waiting(1000)]
+
     async def _queue(self, request: Push) -> None:
-        if request not in [row.item for row in await self._tx.queued_jobs.waiting(1000)]:
+        if request not in await self._waiting():
             await self._tx.queued_jobs.put(request)
 
     async def push(self, name: str, agreed: str) -> Project:

@@ -13,6 +13,7 @@ from supervisor.model.preferences import Preferences
 from supervisor.model.preview import Preview
 from supervisor.model.project import Project
 from supervisor.model.proof import Verdict
+from supervisor.model.push import PushState
 from supervisor.model.reason import Reason
 from supervisor.model.round import LoggedCall, Round
 from supervisor.model.shift import Shift
@@ -39,7 +40,7 @@ class TaskView:
     other_projects: tuple[Project, ...] = ()  # that it may be for, if its own was a guess
     steps: tuple[str, ...] = ()  # what each round did, of a change that is partly done
     beside: tuple[Task, ...] = ()  # the others in its pull request
-    can_push: bool = False
+    pushing: PushState = PushState.NOT_OURS
     clashes: tuple[int, ...] = ()  # other changes that cannot land beside it
     preview: Preview = field(default_factory=Preview)  # of a change that waits for approval
     batch: Batch | None = None  # its project's, if it is such a change

@@ -32,6 +32,39 @@ def test_words_that_no_rule_knows_leave_a_doubt(text):
     assert not sort(text).sure
 
 
+@pytest.mark.parametrize(
+    ("text", "command", "argument"),
+    [
+        ("add ~/code/My-Shop", "add", "~/code/My-Shop"),
+        ("~/code/api", "add", "~/code/api"),
+        ("Add git@example.org:me/shop.git, please", "add", "git@example.org:me/shop.git"),
+        ("https://github.com/me/shop", "add", "https://github.com/me/shop"),
+        ("add the repo at /data/shop.", "add", "/data/shop"),
+        ("arm 11pm-7am", "arm", "11pm-7am"),
+        ("Arm 23:00-06:00 on weekdays", "arm", "23:00-06:00 on weekdays"),
+        ("run every night from 11 to 7", "arm", "11 to 7"),
+        ("push it", "push", ""),
+        ("land the batch", "approve", ""),
+        ("Land the 3", "approve", ""),
+        ("land everything and push", "approve", ""),
+        ("one by one", "cards", ""),
+        ("show the batch", "batch", ""),
+        ("let me try 7", "try", "7"),
+        ("try it again", "redo", ""),
+        ("undo 4 anyway", "undo", "4 anyway"),
+        ("add /health", "", ""),
+        ("add ~/.cache to the ignore list", "", ""),
+        ("add https://example.org/logo.png", "", ""),
+        ("arm 64 builds fail", "", ""),
+        ("push notifications", "", ""),
+        ("batch the inserts", "", ""),
+    ],
+)
+def test_a_buttons_words_or_a_command_that_lacks_its_slash_are_no_task(text, command, argument):
+    read = sort(text)
+    assert (read.intent, read.command, read.argument) == (Intent.COMMAND if command else Intent.TASK, command, argument)
+
+
 def test_only_words_that_lack_their_subject_wait_for_more():
     waits = ["fix this", "can you look at this?", "this is from a customer", "see below", "from support:"]
     assert all(map(points_elsewhere, waits))

@@ -38,7 +38,7 @@ async def test_the_owners_server_transcribes_and_a_restart_loses_no_note(phone, 
         await phone.inbox.handle(*phone.waiting())
         await phone.start(**settings)
         transcript, queued = await phone.deliver()
-        assert "Add a footer." in transcript.text and "#2 Queued" in queued.text
+        assert transcript.covered("italic") == ["Add a footer."] and "#2 Queued" in queued.text
 
         server.down = True
         phone.telegram.send_voice(b"/approve 1")

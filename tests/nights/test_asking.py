@@ -70,6 +70,25 @@ async def test_the_evening_asks_once_and_the_answers_reach_the_night(night, repo
     await night.ask("/task Another", "#4 Queued")
 
 
+async def test_an_evening_answer_reaches_the_pieces_that_were_split_off_since(night, repo):
+    found = "ASK #1: Round up or down? | Up | Down\nSPLIT #1: Fix half | Fix third"
+    night.roles["evening-reader"] = lambda turn: finish("unclear", found)
+    night.jump("Mon 21:00")
+    await night.ask("/task Fix half and third", "#1 Queued")
+    await night.ask("/task Something else", "#2 Queued")
+    await night.ask("/arm", "Armed")
+    night.jump(timedelta(minutes=3))
+    evening = await night.see("Tonight: 2 tasks")
+    night.telegram.press(evening, "Split it")
+    await night.see("Split into 2")
+    night.telegram.press(evening, "Down")
+    await night.ask("but never below zero", "also goes to what you split off: #3.", reply_to=evening)
+    await night.ask("/redo 3 in a new module", "#3 Queued")
+    notes = night.rows("SELECT task_id, group_concat(text) FROM notes WHERE author = 'owner' GROUP BY task_id")
+    told = {number: [words in text for words in ("is: Down", "below zero", "new module")] for number, text in notes}
+    assert told == {1: [True, True, False], 3: [True, True, True]}
+
+
 async def test_half_a_feature_is_not_ready_and_its_follow_up_knows_it(night, repo):
     half = Use("finish", outcome="done", summary="Added the model.", not_done=["the page"])
     await night.queue("Build posts", [new_module("posts"), half], [new_module("page"), finish(summary="All there.")])

@@ -74,7 +74,8 @@ async def test_changes_to_one_file_land_in_one_press_with_no_run_and_each_has_it
     assert not runs and subjects(repo) == ["Add one", "Add two"]
 
     night.telegram.press(landed, "Undo #1")
-    await night.see("#1 Undone")
+    await night.until(lambda: "#1 Undone" in night.card(1).text)
+    assert night.card(1).id > landed.id, "an edit further up the chat goes unseen"
     assert "def one" not in (code := (repo / "calc.py").read_text()) and "def two" in code
     assert "Undo #2" in landed.buttons and git(repo, "status", "--short") == ""
 
@@ -163,9 +164,11 @@ async def test_a_batch_whose_landing_was_never_recorded_lands_once(night, repo, 
 
 async def test_of_changes_approved_together_one_that_the_moved_branch_weakens_asks_again(night, repo):
     await work_in_order(night, {"Add one": appended("one"), "Add two": appended("two")})
-    await night.ask("/batch")
+    listing = await night.ask("/batch")
     commit(repo, {"tests/__init__.py": "import calc\n\ncalc.two = lambda: 'two'\n"}, "Mine")
-    await night.ask("/approve 2 1")
+    night.telegram.press(listing, "Land the 2")
+    await night.until(lambda: "#2 Checked" in night.card(2).text)
     await rest(night)
     assert subjects(repo) == ["Mine", "Add one"]
+    assert "Landed" in night.card(1).text and min(night.card(1).id, night.card(2).id) > listing.id
     assert "#2 Checked" in night.card(2).text and "Approve" in night.card(2).buttons

@@ -20,6 +20,8 @@ async def test_land_and_push_sends_the_owners_commit_and_asks_about_any_other(ni
     assert git(origin, "log", "-1", "--format=%an|%cn|%s|%T", "main") == f"Owner|Owner|Fix half|{tree}"
     assert "Co-authored-by: Nightwarden" in git(origin, "log", "-1", "--format=%(trailers)", "main")
     await night.ask("/push API", "is up to date")
+    assert "not pushed" not in night.telegram.transcript()
+    assert list((await night.ask("/show 1", "(pushed)")).buttons) == ["Undo"]
 
     await night.press(night.card(1), "Undo", "Reverted")
     assert git(repo, "log", "-1", "--format=%an") == "Owner"
@@ -39,7 +41,7 @@ async def test_land_and_push_sends_the_owners_commit_and_asks_about_any_other(ni
     commit(repo, {"big.bin": f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 1\n"})
     await night.ask("/push api", "big.bin is stored with Git LFS")
     git(repo, "reset", "-q", "--hard", pushed)
-    await night.ask("/push api", "has commits that your main lacks")
+    assert "To try again: /push api" in (await night.ask("/push api", "has commits that your main lacks")).text
     assert git(origin, "rev-parse", "main") == newest
 
 
@@ -52,5 +54,6 @@ async def test_nothing_is_pushed_without_a_landing_and_an_unsigned_commit_is_cal
     git(repo, "checkout", "-q", "calc.py")
     await night.press(night.card(1), "Retry", "Not signed")
     assert git(origin, "rev-list", "--count", "main") == "1"
+    assert "(not pushed)" in night.card(1).text
     night.telegram.press(night.card(1), "Push")
     await night.see("Pushed 1 commit")

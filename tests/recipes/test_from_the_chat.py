@@ -47,4 +47,5 @@ async def test_a_trusted_recipe_changes_only_with_a_yes_and_a_long_set_up_says_s
 
     monkeypatch.setattr(projects, "_MINUTE", 0.01)
     monkeypatch.setattr(projects, "_PROGRESS_MINUTES", range(100, 100_000, 100))
-    await night.ask("/set api/. setup sleep 600", "minutes: still installing dependencies.")
+    progress = await night.ask("/set api/. setup sleep 600", "minutes: still installing dependencies.")
+    assert progress.text.startswith("⏳ api")

@@ -70,6 +70,11 @@ def test_the_summary_goes_on_covering_the_whole_change(later, title, summary):
     assert (attempt.title, attempt.summary) == (title, summary or later["summary"])
 
 
+def test_a_secret_in_the_name_of_a_test_is_not_kept():
+    attempt = after({"changed_tests": ["test_login[hunter22]"], "removed_tests": ["test_old[hunter22]"]})
+    assert (attempt.changed_tests, attempt.declared) == (("test_login[[secret]]",), ("test_old[[secret]]",))
+
+
 def test_what_was_declared_stands_until_it_is_taken_back():
     first = {"changed_tests": "test_a", "removed_tests": ["test_b"], "not_done": "3", "before_you_deploy": "Migrate"}
     attempt = after(first, {"changed_tests": ["test_c", "test_a"], "not_done": []})

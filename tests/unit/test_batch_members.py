@@ -10,6 +10,7 @@ from supervisor.engine.batches import Offers
 from supervisor.model.attempt import Attempt, Patch, TrustedBase
 from supervisor.model.batch import Exclusion, Placed, Stack, Stacking
 from supervisor.model.challenge import Challenge, Objection, Severity
+from supervisor.model.contest import Contest, Disagreement
 from supervisor.model.dependency import NewDependency
 from supervisor.model.proof import ChangedLines, Finding, Proof, Verdict
 from supervisor.model.round import Round
@@ -52,6 +53,10 @@ CASES = {
     "a disputed one": (objected(Severity.BLOCKING, dispute="No"), Exclusion.OBJECTION),
     "a fixed one": (objected(Severity.BLOCKING, fixed=True), None),
     "a close call": (objected(Severity.CLOSE_CALL), None),
+    "attempts that disagree": (
+        ready(contest=Contest(disagreement=Disagreement(test="t", failure="", passes_on="h", fails_on="other"))),
+        Exclusion.DISAGREEMENT,
+    ),
     "not done": (ready(attempt={"not_done": ("3",)}), Exclusion.NOT_DONE),
     "a package added unasked": (
         ready(proof={"dependencies": (NewDependency(name="a", version="1"),)}),

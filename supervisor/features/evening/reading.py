@@ -17,6 +17,7 @@ from supervisor.model.task import End, Task
 from supervisor.store.database import Transaction
 
 NAME = "evening"  # of the source, and of its flow
+ASKED = "Asked the owner in the evening: "  # begins a line of the task's worklog
 _QUIET_FOR = timedelta(minutes=2)  # the owner may be typing the next task
 _STILL_AWAKE = timedelta(minutes=30)
 _TIME_TO_ANSWER = timedelta(minutes=5)
@@ -96,7 +97,7 @@ async def deliver(runtime: Runtime, tx: Transaction, reading: Task, obstacle: Re
     held = await _doubts_that_hold(tx, reading, [each for each in readings if each.created_at < reading.created_at])
     await tx.tasks.change(reading.id, attempt=replace(reading.attempt, plan="\n".join(map(str, held))))
     for doubt in (doubt for doubt in held if doubt.kind == "ask"):
-        note = f"Asked the owner in the evening: {doubt.question} If no answer follows, state your assumption."
+        note = f"{ASKED}{doubt.question} If no answer follows, state your assumption."
         await tasks.write_note(runtime, tx, doubt.numbers[0], "supervisor", note)
     batch = [await tx.tasks.get(each.id) for each in readings if each.created_at == reading.created_at]
     if all(each.ended_at for each in batch) and (found := [each.id for each in batch if each.attempt.plan]):
