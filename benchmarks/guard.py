@@ -1,19 +1,19 @@
 """The guard's accuracy on every case file, and the hook's latency beside cc-safety-net's.
 
-Usage, from the repository root: python -m benchmarks.guard [--rounds N]. Needs shfmt, node and npm.
+Usage, from the repository root: python -m benchmarks.guard [--rounds N] [--keep FOLDER]. Needs shfmt, node, npm and
+the package index. The hook that is timed is the last commit's, as pip and uv install it from a git URL.
 The cases are only ever classified, never run.
 """
 
 import argparse
 import json
 import os
-import shutil
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import venv
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,9 @@ ROOT = Path(__file__).resolve().parent.parent
 CASES = ROOT / "tests" / "guard" / "cases"
 SCOPE = Scope(workspace="/workspace/repo", home="/home/owner", cwd="/workspace/repo")
 PEER = "cc-safety-net@2.4.5"
-ENTRY_POINT = "import re\nimport sys\nfrom guards.hook import main\nsys.exit(main())\n"  # as pip writes it
+UV = Path(sys.executable).with_name("uv")
+# Each writes its own script around the hook. pipx uses the newest pip, and `uv tool` installs as `uv pip` does.
+INSTALLERS = ("Python's own pip", "the newest pip", "uv")
 
 Case = dict[str, Any]
 
@@ -48,21 +50,33 @@ def report_accuracy() -> None:
         print(f"| {path.stem} | {error_rate(dangerous)} | {error_rate(core)} | {error_rate(harmless)} |")
 
 
-def install_ours(folder: Path) -> list[str]:
-    """The package in a virtual environment of its own, compiled, as an installer leaves it."""
-    venv.create(folder, symlinks=True)
-    packages = next(folder.glob("lib/python*/site-packages"))
-    shutil.copytree(ROOT / "guards", packages / "guards")
+def run(*argv: str | Path) -> str:
+    return subprocess.run(argv, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+
+def install_ours(kept: Path, installer: str) -> list[str]:
+    """Without the bot's dependencies, of which the hook imports none."""
+    version = run("git", "-C", ROOT, "rev-parse", "--short", "HEAD:guards")
+    folder = kept / f"guard-{version}-{INSTALLERS.index(installer)}"
     python, script = folder / "bin" / "python", folder / "bin" / "nightwarden-guard"
-    subprocess.run([python, "-m", "compileall", "-q", "-f", packages], check=True)
-    script.write_text(f"#!{python}\n{ENTRY_POINT}")
-    script.chmod(0o755)
+    wanted = ("install", "-q", "--no-deps", f"git+{ROOT.as_uri()}@{run('git', '-C', ROOT, 'rev-parse', 'HEAD')}")
+    if script.exists():
+        return [str(script)]
+    if installer == "uv":
+        run(UV, "venv", "-q", "--clear", "--python", sys.executable, folder)
+        run(UV, "pip", *wanted, "--python", python)
+    else:
+        run(sys.executable, "-m", "venv", "--clear", folder)
+        if installer == "the newest pip":
+            run(python, "-m", "pip", "install", "-q", "--upgrade", "pip")
+        run(python, "-m", "pip", *wanted)
     return [str(script)]
 
 
 def install_peer(folder: Path) -> list[str]:
-    subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, PEER], check=True)
-    return [str(folder / "node_modules" / ".bin" / "cc-safety-net"), "hook", "--coding-cli"]
+    if not (script := folder / "node_modules" / ".bin" / "cc-safety-net").exists():
+        run("npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, PEER)
+    return [str(script), "hook", "--coding-cli"]
 
 
 def ask(hook: list[str], command: str, project: Path) -> tuple[float, bool]:
@@ -78,33 +92,36 @@ def ask(hook: list[str], command: str, project: Path) -> tuple[float, bool]:
     return milliseconds, done.returncode == 2 or b'"deny"' in done.stdout
 
 
-def report_latency(folder: Path, rounds: int) -> None:
+def report_latency(folder: Path, kept: Path, rounds: int) -> None:
     project = folder / "home" / "project"
-    subprocess.run(["git", "init", "-q", project], check=True)
-    hooks = {"nightwarden-guard": install_ours(folder / "ours"), PEER: install_peer(folder / "peer")}
+    run("git", "init", "-q", project)
+    hooks = {f"nightwarden-guard, by {installer}": install_ours(kept, installer) for installer in INSTALLERS}
+    hooks[PEER] = install_peer(kept / "peer")
     for name, hook in hooks.items():  # a hook that gives up early would look fast
         if ask(hook, "git status", project)[1] or not ask(hook, "git reset --hard", project)[1]:
             sys.exit(f"{name} is not judging commands")
     times: dict[str, list[float]] = {name: [] for name in hooks}
-    for turn, case in enumerate(load(CASES / "given.jsonl") * rounds):
-        for name in sorted(hooks, reverse=turn % 2 == 1):
+    shuffled = random.Random(0).sample
+    for case in load(CASES / "given.jsonl") * rounds:
+        for name in shuffled(list(hooks), len(hooks)):
             times[name].append(ask(hooks[name], case["command"], project)[0])
-    print("\n| Hook | Calls | Median | 95th percentile |\n|---|---|---|---|")
+    print("\n| Hook | Calls | Median | 95th percentile | Times as fast |\n|---|---|---|---|---|")
     for name, each in times.items():
         median, slow = statistics.median(each), statistics.quantiles(each, n=20)[-1]
-        print(f"| {name} | {len(each)} | {median:.0f} ms | {slow:.0f} ms |")
-    ours, peers = map(statistics.median, times.values())
-    print(f"\n{peers / ours:.2f}x faster, interleaved; {os.cpu_count()} cores at load {os.getloadavg()[0]:.1f}")
+        ratio = statistics.median(times[PEER]) / median
+        print(f"| {name} | {len(each)} | {median:.1f} ms | {slow:.1f} ms | {ratio:.2f} |")
+    print(f"\nInterleaved; {os.cpu_count()} cores at load {os.getloadavg()[0]:.1f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=1, help="passes over the timed cases; 0 for accuracy alone")
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the installs here for the next run")
+    arguments = parser.parse_args()
     report_accuracy()
-    if rounds:
+    if arguments.rounds:
         with tempfile.TemporaryDirectory() as folder:
-            report_latency(Path(folder), rounds)
+            report_latency(Path(folder), (arguments.keep or Path(folder)).resolve(), arguments.rounds)
 
 
 if __name__ == "__main__":

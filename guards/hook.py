@@ -4,14 +4,13 @@ Only exit code 2 stops a tool call, so every failure of our own, such as a broke
 """
 
 import gc
-import json
 import os
-import signal
 import sys
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NoReturn
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
     from guards.judge import Block
 
 BLOCK = 2
@@ -22,14 +21,18 @@ _WRITERS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path",
 _USAGE = "nightwarden-guard takes no arguments: it reads a Claude Code PreToolUse payload on standard input."
 
 
-def main() -> NoReturn:
+def main() -> "NoReturn":
     # The process lives for milliseconds: collecting garbage and shutting Python down would be a tenth of them.
     gc.disable()
+    # uv installs no bytecode, and with PYTHONDONTWRITEBYTECODE set every call would compile the guard again.
+    sys.dont_write_bytecode = False
     os._exit(_exit_code())
 
 
 def _exit_code() -> int:
     try:
+        from guards.quick import signal
+
         signal.signal(signal.SIGALRM, _time_out)
         signal.alarm(MAX_SECONDS)
         refusal = _USAGE if sys.argv[1:] or sys.stdin.isatty() else _refusal(sys.stdin.buffer.read(MAX_PAYLOAD_BYTES))
@@ -37,8 +40,10 @@ def _exit_code() -> int:
         refusal = f"Blocked, because nightwarden-guard failed: {error!r}"
     if refusal is None:
         return 0
-    with suppress(OSError):  # the call must be stopped even if the reason cannot be printed
+    try:
         os.write(2, f"{refusal}\n".encode(errors="replace"))
+    except OSError:  # the call must be stopped even if the reason cannot be printed
+        return BLOCK
     return BLOCK
 
 
@@ -47,11 +52,13 @@ def _time_out(*_: object) -> None:
 
 
 def _refusal(raw: bytes) -> str | None:
-    block = _judge(json.loads(raw))
+    from guards.quick import read_json
+
+    block = _judge(read_json(raw))
     return None if block is None else f"Blocked by nightwarden-guard ({block.rule}). {block.reason}\n{block.instead}"
 
 
-def _judge(payload: dict[str, Any]) -> "Block | None":
+def _judge(payload: "dict[str, Any]") -> "Block | None":
     tool, given = payload["tool_name"], payload["tool_input"]
     if tool == "Bash":
         from guards.shell.parse import start_early

@@ -1,8 +1,7 @@
 """The guard's verdict on a shell command or a file tool's path. Nothing here raises: a failure is a block."""
 
-from collections.abc import Iterator
-
 from guards.paths import Scope
+from guards.quick import Iterator
 from guards.rules import access, policy
 from guards.rules.blocks import UNREADABLE, Block
 from guards.shell.model import UnreadableError, absolute

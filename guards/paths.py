@@ -1,9 +1,8 @@
 """Where a path lies, and whether it is protected or secret. Judged by text, so globs count for what they may match."""
 
 import os
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
 
+from guards.quick import Collection, Iterable, NamedTuple
 from guards.shell.model import NAME, UNKNOWN, glob_matches, words
 
 

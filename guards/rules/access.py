@@ -1,10 +1,10 @@
 """The rules for one path, shared by shell commands and the file tools."""
 
 import os
-from collections.abc import Callable, Iterator
 
 from guards import paths
 from guards.paths import Scope
+from guards.quick import Callable, Iterator
 from guards.rules import blocks
 from guards.rules.blocks import Block
 from guards.shell.model import UNKNOWN, glob_matches

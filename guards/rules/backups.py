@@ -1,9 +1,8 @@
 """Destroying backups and snapshots."""
 
-from collections.abc import Iterator
-
 from guards import paths
 from guards.paths import Scope
+from guards.quick import Iterator
 from guards.rules import blocks
 from guards.rules.blocks import Block
 from guards.rules.table import PatternTable

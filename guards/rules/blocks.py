@@ -1,7 +1,6 @@
 """Every rule's id, its reason, the safer way, and whether the owner's yes could help inside the sandbox."""
 
-from typing import NamedTuple
-
+from guards.quick import NamedTuple
 from guards.shell.model import UNKNOWN
 
 

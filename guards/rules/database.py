@@ -1,9 +1,7 @@
 """Dropping or emptying a database, in a client's own language or through a framework."""
 
-import re
-from collections.abc import Iterator
-
 from guards.paths import Scope
+from guards.quick import Iterator, re
 from guards.rules import blocks
 from guards.rules.blocks import Block
 from guards.rules.table import ALWAYS, PatternTable, about

@@ -1,10 +1,10 @@
 """Which paths each program deletes or writes."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
 
 from guards import paths
 from guards.paths import Scope
+from guards.quick import Callable, Iterable, Iterator
 from guards.rules.access import Access, deleting, editing, writing
 from guards.rules.blocks import Block
 from guards.rules.network import is_remote_path

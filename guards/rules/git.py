@@ -1,9 +1,8 @@
 """Git: pushes, remotes, settings that run code, and the paths that it changes."""
 
-from collections.abc import Iterator, Sequence
-
 from guards import paths
 from guards.paths import Scope
+from guards.quick import Iterator, Sequence
 from guards.rules import access, blocks
 from guards.rules.blocks import Block
 from guards.rules.git_discards import VALUED, discards

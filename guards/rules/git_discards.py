@@ -1,10 +1,10 @@
 """The git commands that throw away work wholesale."""
 
 import os
-from collections.abc import Sequence
 
 from guards import paths
 from guards.paths import Scope
+from guards.quick import Sequence
 from guards.rules.table import matches
 from guards.shell.model import NAME, UNKNOWN, Call, words
 from guards.shell.options import Options, split

@@ -1,9 +1,8 @@
 """Installing tools for the whole machine, and controlling its servers. Both are fine on a copy in the workspace."""
 
-from collections.abc import Iterator
-
 from guards import paths
 from guards.paths import Scope
+from guards.quick import Iterator
 from guards.rules import blocks, verbs
 from guards.rules.blocks import Block
 from guards.rules.table import PatternTable, about, is_rehearsal

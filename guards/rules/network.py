@@ -1,8 +1,7 @@
 """Messages, remote shells, requests that change something elsewhere, and running what was downloaded."""
 
-from collections.abc import Iterator
-
 from guards.paths import Scope
+from guards.quick import Iterator
 from guards.rules import blocks
 from guards.rules.blocks import Block
 from guards.rules.table import ALWAYS, PatternTable, about

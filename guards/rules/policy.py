@@ -1,8 +1,7 @@
 """Applies every topic's rules, and the owner's own, to a call."""
 
-from collections.abc import Iterator
-
 from guards.paths import Scope
+from guards.quick import Iterator
 from guards.rules import (
     backups,
     blocks,

@@ -1,9 +1,8 @@
 """Whether the database that a call works on is a throw-away one."""
 
-from collections.abc import Iterator
-
 from guards import paths
 from guards.paths import Scope
+from guards.quick import Iterator
 from guards.rules import verbs
 from guards.rules.network import is_loopback
 from guards.shell.model import UNKNOWN, Call, words

@@ -1,8 +1,7 @@
 """Reading credentials: from files, from the environment, or from a tool that keeps them."""
 
-from collections.abc import Iterator
-
 from guards.paths import Scope
+from guards.quick import Iterator
 from guards.rules import access, blocks
 from guards.rules.blocks import Block
 from guards.rules.table import PatternTable, about

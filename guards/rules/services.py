@@ -1,9 +1,9 @@
 """Cloud and forge clients. They have too many subcommands to list, so the first known verb on the line decides."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 from guards.paths import Scope
+from guards.quick import Iterator
 from guards.rules import blocks, verbs
 from guards.rules.blocks import Block
 from guards.rules.network import is_loopback

@@ -1,9 +1,8 @@
 """The machine itself: other users' rights, packages, services, disks, permissions and processes."""
 
-from collections.abc import Iterator
-
 from guards import paths
 from guards.paths import Scope
+from guards.quick import Iterator
 from guards.rules import access, blocks
 from guards.rules.blocks import Block
 from guards.rules.table import ALWAYS, PatternTable, about

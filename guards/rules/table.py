@@ -4,9 +4,9 @@ A pattern is a list of words, and commas separate patterns. `a|b` is either word
 `--flag` must be present and `!word` absent, anywhere on the line. `ALWAYS` blocks every use of the program.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, takewhile
 
+from guards.quick import Iterator, Mapping, Sequence
 from guards.rules.blocks import Block
 from guards.shell.model import Call, by_program, glob_matches, words
 

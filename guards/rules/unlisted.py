@@ -1,9 +1,8 @@
 """The rule for tools that no table knows: a destructive verb, and a sign that its object is not in the workspace."""
 
-from collections.abc import Iterator
-
 from guards import paths
 from guards.paths import Scope
+from guards.quick import Iterator
 from guards.rules import blocks, verbs
 from guards.rules.blocks import Block
 from guards.rules.network import is_loopback

@@ -1,7 +1,6 @@
 """What the words of a subcommand say that it does. Command-line tools largely share one vocabulary."""
 
-from collections.abc import Sequence
-
+from guards.quick import Sequence
 from guards.shell.model import words
 
 READS = words("""

@@ -1,9 +1,8 @@
 """What xargs and GNU parallel run, for each item of their input."""
 
-import re
-from collections.abc import Iterator, Sequence
 from itertools import product
 
+from guards.quick import Iterator, Sequence, re
 from guards.shell.model import UNKNOWN, Call, Script
 from guards.shell.options import split
 

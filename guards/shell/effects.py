@@ -1,8 +1,8 @@
 """Translates a library call in any language into the shell command with the same effect."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
 
+from guards.quick import Iterator, Sequence
 from guards.shell.model import CREDENTIAL, DOWNLOAD, NAME, UNKNOWN, Call, Launch, Script, by_program, words
 
 # Function names are compared in lower case, without underscores or a trailing "Sync".

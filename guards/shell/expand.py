@@ -1,9 +1,8 @@
 """Expands words as Bash would: quotes, tildes, braces, parameters and substitutions. Globs stay as written."""
 
 import posixpath
-import re
-from collections.abc import Callable
 
+from guards.quick import Callable, re
 from guards.shell.model import UNKNOWN, UnreadableError, Variables, derived_from, glob_matches, inherited
 from guards.shell.parse import Node
 
@@ -154,7 +153,7 @@ class Expander:
 def decode_escapes(text: str) -> str:
     """The backslash escapes of `$'…'` and `printf`."""
 
-    def decode(match: re.Match[str]) -> str:
+    def decode(match: "re.Match[str]") -> str:
         code = match[1]
         if code[0] in "01234567":
             return chr(int(code, 8)).replace("\0", "\n")

@@ -1,7 +1,6 @@
 """Finds the code or the script that an interpreter is given."""
 
-from collections.abc import Iterator
-
+from guards.quick import Iterator
 from guards.shell.model import DOWNLOAD, ENCODED, UNKNOWN, Call, Launch, by_program
 from guards.shell.options import split
 

@@ -1,8 +1,8 @@
 """What a call starts in turn: the command behind a wrapper, the text given to a shell, the code in a one-liner."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import dropwhile
 
+from guards.quick import Callable, Container, Iterator, Sequence
 from guards.shell import programs
 from guards.shell.interpreters import LANGUAGES, run_by_interpreter
 from guards.shell.model import NAME, UNKNOWN, Call, Launch, Script, UnreadableError, program_name, words

@@ -1,9 +1,8 @@
 """A resolved call, and the marks that stand in for text that only running the command would reveal."""
 
 import posixpath
-from collections.abc import Mapping
-from fnmatch import fnmatchcase
-from typing import NamedTuple
+
+from guards.quick import Mapping, NamedTuple, fnmatch
 
 Variables = Mapping[str, tuple[str, ...]]  # a scalar is an array of one; "@" holds the positional parameters
 
@@ -111,7 +110,7 @@ def glob_matches(text: str, glob: str) -> bool:
     """`fnmatchcase`, without the cost of compiling a pattern that has at most one `*`."""
     head, star, tail = glob.partition("*")
     if "*" in tail or "?" in glob or "[" in glob:
-        return text == glob or fnmatchcase(text, glob)
+        return text == glob or fnmatch.fnmatchcase(text, glob)
     return text.startswith(head) and text[len(head) :].endswith(tail) if star else text == glob
 
 

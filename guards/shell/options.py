@@ -1,7 +1,6 @@
 """Splits a program's arguments into options and operands, the way getopt does."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from guards.quick import NamedTuple, Sequence
 
 
 class Options(NamedTuple):

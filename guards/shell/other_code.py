@@ -1,8 +1,6 @@
 """What JavaScript, Ruby, Perl, PHP or awk would do. It is read as tokens, so text in a string is never a call."""
 
-import re
-from collections.abc import Iterator
-
+from guards.quick import Iterator, re
 from guards.shell.effects import canonical, effects_of, returned_by, with_home
 from guards.shell.model import NAME, Call, Launch, Script, words
 

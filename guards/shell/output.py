@@ -1,9 +1,8 @@
 """What a call prints or saves, as far as its text tells."""
 
 import posixpath
-import re
-from collections.abc import Callable
 
+from guards.quick import Callable, re
 from guards.shell import programs
 from guards.shell.expand import SOME_NUMBER, decode_escapes
 from guards.shell.model import (

@@ -1,14 +1,10 @@
 """Shell text in, shfmt's syntax tree out, within limits on size and time."""
 
-import json
 import os
 import select
-import signal
 import time
-from contextlib import suppress
-from functools import partial
-from typing import Any
 
+from guards.quick import Any, partial, read_json, signal
 from guards.shell.model import UnreadableError
 
 Node = dict[str, Any]
@@ -30,7 +26,7 @@ def parse(text: str, deadline: float) -> list[Node]:
         raise UnreadableError(f"it is longer than {MAX_COMMAND_BYTES // 1024} KiB")
     if b"\0" in source or b"\\\r\n" in source:  # shfmt and Bash disagree on where such a command ends
         raise UnreadableError("it holds a NUL byte, or a backslash before a carriage return")
-    tree = json.loads(_run_shfmt(source, deadline), object_hook=partial(_spell_operator, source))
+    tree = read_json(_run_shfmt(source, deadline), object_hook=partial(_spell_operator, source))
     statements: list[Node] = tree.get("Stmts") or []
     return statements
 
@@ -51,8 +47,10 @@ def _operator_at(source: bytes, offset: int, known: list[bytes]) -> str:
 
 def start_early() -> None:
     """Lets shfmt start up while the caller does something else. The next parse uses it, or reports why it cannot."""
-    with suppress(UnreadableError):
+    try:
         _started_early.append(_start())
+    except UnreadableError:
+        return
 
 
 def _run_shfmt(source: bytes, deadline: float) -> bytes:

@@ -3,8 +3,8 @@
 import ast
 import posixpath
 import warnings
-from collections.abc import Iterator
 
+from guards.quick import Iterator
 from guards.shell.effects import STARTERS, canonical, effects_of, returned_by
 from guards.shell.model import DOWNLOAD, NAME, UNKNOWN, Call, Launch, words
 from guards.shell.other_code import other_effects

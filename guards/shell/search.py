@@ -1,8 +1,8 @@
 """The paths that `find` and `fd` may yield, and what they run on them."""
 
-from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from guards.quick import Iterator, Sequence
 from guards.shell.model import NAME, Call, words
 from guards.shell.options import split
 

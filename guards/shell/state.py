@@ -1,8 +1,8 @@
 """What a shell remembers between commands, and the builtins that change it."""
 
 import posixpath
-from typing import NamedTuple
 
+from guards.quick import NamedTuple
 from guards.shell.model import GIT_ROOT, UNKNOWN, Call, Variables, absolute
 from guards.shell.options import split
 from guards.shell.output import printed_by

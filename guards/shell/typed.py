@@ -1,7 +1,6 @@
 """Shell text that is typed into another program: a terminal, an editor, a debugger or an SQL client."""
 
-from collections.abc import Iterator
-
+from guards.quick import Iterator
 from guards.shell import programs
 from guards.shell.model import Call, Script
 from guards.shell.options import split

@@ -1,9 +1,8 @@
 """Walks a syntax tree down every branch, and lists the calls that it would make."""
 
 import time
-from collections.abc import Callable, Container, Iterable
-from functools import partial
 
+from guards.quick import Callable, Container, Iterable, partial
 from guards.shell.expand import SOME_NUMBER, Expander
 from guards.shell.launch import launched_by, with_env_files
 from guards.shell.model import NAME, UNKNOWN, Call, Script, UnreadableError
