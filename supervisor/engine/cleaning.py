@@ -13,6 +13,7 @@ from pathlib import Path
 
 from supervisor.engine import old_files
 from supervisor.engine.runtime import Runtime
+from supervisor.git import spare_trees
 from supervisor.git.mirror import Mirror
 from supervisor.model.attempt import Attempt
 from supervisor.model.events import Cleaning
@@ -55,6 +56,7 @@ async def _unneeded_caches(runtime: Runtime, kept: Mapping[str, int]) -> list[Pa
 
 
 async def _free_caches(runtime: Runtime, kept: Mapping[str, int]) -> None:
+    spare_trees.free(runtime.machine.home, everything=kept is _KEPT_WHEN_SHORT)
     began = time.time()
     for entry in await _unneeded_caches(runtime, kept):
         with contextlib.suppress(FileNotFoundError):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from guards.sandbox import WORKSPACE, Mount, Policy
-from supervisor.git import submodules
+from supervisor.git import spare_trees, submodules
 from supervisor.git.command import IDENTITY, NO_CONFIG
 from supervisor.git.mirror import Mirror
 from supervisor.git.staging import STAGED, Remarks, Staging
@@ -26,11 +26,23 @@ _LEDGER = "/workspace/ledger"
 _GIT_SECONDS = 900
 _LITTER = ("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".coverage")
 
-_CREATE = f"""
+_INIT = f"""
 git init -q --template= --initial-branch=work --object-format="$2"
 echo {_OBJECTS} > "$GIT_DIR/objects/info/alternates"
 git config core.logAllRefUpdates false
-git -c checkout.workers=0 reset -q --hard "$1"
+"""
+_CHECK_OUT = 'git -c checkout.workers=0 reset -q --hard "$1"\n'
+# Fails unless the tree ends as a fresh checkout would. Git cleans no submodule's folder, converts no unchanged file
+# for new attributes, and overlooks a nested .git, a pipe, a second name for a file, and most of a mode.
+_RESET_SPARE = r"""
+[ -z "$(git ls-files -s | grep -m1 ^160000)" ]
+git diff-index --cached --quiet "$1" -- ':(glob)**/.gitattributes'
+rm -rf .git
+git clean -qffdx
+git reset -q --hard "$1"
+odd=$(find . -name .git -print -o -type d ! -perm "$(stat -c %a "$GIT_DIR/objects")" -print \
+    -o -type f \( ! -perm -600 -o -links +1 \) -print -o ! -type d,f,l -print)
+[ -z "$odd" ]
 """
 _SWITCH = """
 restore() {
@@ -121,18 +133,46 @@ class Workspace:
     def _ledger(self) -> Path:
         return self.folder / "ledger"
 
-    async def create(self, commit: str, ignored: Sequence[str] = ()) -> None:
-        """Checks `commit` out. Untracked paths that match the gitignore patterns in `ignored` are never saved."""
-        for folder in (self.tree, self.tmp, self._ledger / "info"):
-            folder.mkdir(parents=True)
+    @property
+    def _spare_kind(self) -> Path:
+        return self.folder / "spare-kind"
+
+    async def create(self, commit: str, ignored: Sequence[str] = (), built_at: int | None = None) -> None:
+        """Checks `commit` out. Untracked paths that match the gitignore patterns in `ignored` are never saved.
+
+        With `built_at`, the time of its set-up, it may take the files of an earlier clone with that same set-up. An
+        older clone would not do: a build tool takes a source that is older than set-up's output for compiled.
+        """
+        kind = "" if built_at is None else spare_trees.kind(self.mirror.path, built_at)
+        self.tmp.mkdir(parents=True)
+        await self._start_ledger(ignored)
+        arguments = commit, "sha1" if len(commit) == 40 else "sha256"
+        if not (kind and await self._reset_spare(kind, *arguments)):
+            self.tree.mkdir()
+            await self._git(_INIT + _CHECK_OUT + _GIVE_GIT_FOLDER, *arguments)
+        await self._fill_submodules(commit)
+        if kind:
+            self._spare_kind.write_text(kind)
+
+    async def _start_ledger(self, ignored: Sequence[str]) -> None:
+        (self._ledger / "info").mkdir(parents=True)
         self.ignore((*_LITTER, *ignored))
         # Version tools such as setuptools-scm read the tags.
         tags = await self.mirror.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
         (self._ledger / "tags").write_bytes(tags)
         if (self.mirror.path / "shallow").exists():
             shutil.copy(self.mirror.path / "shallow", self._ledger)
-        await self._git(_CREATE + _GIVE_GIT_FOLDER, commit, "sha1" if len(commit) == 40 else "sha256")
-        await self._fill_submodules(commit)
+
+    async def _reset_spare(self, kind: str, *arguments: str) -> bool:
+        if not spare_trees.take(self.home, kind, self.tree, self._ledger / "index"):
+            return False
+        try:
+            await self._git(_INIT + _RESET_SPARE + _GIVE_GIT_FOLDER, *arguments)
+        except Problem:
+            self.home.discard(self.tree)
+            (self._ledger / "index").unlink()
+            return False
+        return True
 
     def ignore(self, patterns: Sequence[str]) -> None:
         """From now on, untracked paths that match these gitignore patterns are never saved."""
@@ -253,6 +293,9 @@ class Workspace:
         return not any(os.path.islink(step) or os.path.isfile(step) for step in steps)
 
     def discard(self) -> None:
+        """Nothing may still be running in it."""
+        if self._spare_kind.exists():
+            spare_trees.keep(self.home, self._spare_kind.read_text(), self.tree, self._ledger / "index")
         self.home.discard(self.folder)
 
     async def _git(self, script: str, *arguments: str, stdin: bytes = b"") -> Finished:
