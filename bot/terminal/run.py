@@ -84,8 +84,8 @@ async def _serve(settings: Settings, home: Home, typed_token: str | None) -> Non
 
 
 def main() -> int:
-    # A reply crosses to the database's thread dozens of times, and each crossing waits this long for a busy scan.
-    sys.setswitchinterval(0.0003)
+    # A reply crosses to the database's thread dozens of times, and each crossing waits this long for a busy thread.
+    sys.setswitchinterval(0.0001)
     home = find_home()
     with home.lock():
         settings = load_settings(home)

@@ -3,23 +3,29 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from guards.masks import mask_diff
 from guards.redact import Redactor
 from supervisor.git import command, following, submodules
 from supervisor.system.errors import Problem
 from supervisor.system.process import Finished
+from supervisor.system.recent import Recent
+
+T = TypeVar("T")
 
 SYMLINK, GITLINK, ABSENT = "120000", "160000", "000000"
 _LARGEST_BUNDLE = 200_000_000
 # Git treats a larger file as binary, and so never loads it for a diff.
 _BIG_FILES = ("-c", "core.bigFileThreshold=50m")
+_OBJECT_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     mode: str
     blob: str
@@ -48,6 +54,15 @@ def _fields(output: bytes) -> list[str]:
 
 def _entry(mode: str, blob: str) -> Entry | None:
     return None if mode == ABSENT else Entry(mode, blob)
+
+
+def _entries(listing: bytes) -> dict[str, Entry]:
+    rows = (row.split("\t", 1) for row in _fields(listing))
+    return {path: Entry(facts[:6], facts.rpartition(" ")[2]) for facts, path in rows}
+
+
+_FILES: Recent[dict[str, Entry]] = Recent(3)
+_CHANGES: Recent[list[Change]] = Recent(16)
 
 
 @dataclass(frozen=True)
@@ -137,13 +152,24 @@ class Mirror:
     async def contains(self, tip: str, commit: str) -> bool:
         return (await self.try_git("merge-base", "--is-ancestor", commit, tip)).ok
 
+    async def recall(
+        self, recent: Recent[T], commits: Sequence[str], find: Callable[[], Awaitable[T]], question: Hashable = None
+    ) -> T:
+        """For an answer that depends only on these commits and the `question`. A ref may move, so it is never kept."""
+        if all(map(_OBJECT_NAME.fullmatch, commits)):
+            return await recent.get((self.path, *commits, question), find)
+        return await find()
+
     async def files(self, commit: str) -> dict[str, Entry]:
-        rows = (row.split("\t", 1) for row in _fields(await self.git("ls-tree", "-rz", commit)))
-        return {path: Entry(facts[:6], facts.rpartition(" ")[2]) for facts, path in rows}
+        async def find() -> dict[str, Entry]:
+            return await asyncio.to_thread(_entries, await self.git("ls-tree", "-rz", commit))
+
+        return dict(await self.recall(_FILES, [commit], find))
 
     async def read(self, commit: str, paths: Sequence[str]) -> dict[str, bytes]:
         """The contents of those `paths` that are files in `commit`."""
-        paths = [path for path in paths if "\n" not in path]
+        if not (paths := [path for path in paths if "\n" not in path]):
+            return {}
         request = b"".join(os.fsencode(f"{commit}:{path}\n") for path in paths)
         stream = await self.git("cat-file", "--batch=%(objecttype) %(objectsize)", stdin=request)
         contents, position = {}, 0
@@ -163,6 +189,9 @@ class Mirror:
         return [name.partition(":")[2] for name in _fields(found.stdout)]
 
     async def changes(self, old: str, new: str) -> list[Change]:
+        return list(await self.recall(_CHANGES, (old, new), lambda: self._changes(old, new)))
+
+    async def _changes(self, old: str, new: str) -> list[Change]:
         options = ("-r", "-z", "--no-renames", "--raw", "--numstat")
         fields = _fields(await self.git(*_BIG_FILES, "diff-tree", *options, old, new))
         count = len(fields) // 3

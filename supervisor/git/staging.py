@@ -22,6 +22,7 @@ cp -p "$GIT_DIR/index" "$GIT_DIR/staged"
 find . ! -type l \( ! -readable -o -type d ! -executable \) -exec chmod u+rX {} \; , \
     -name .git -prune ! -path ./.git -printf '%h\0' || true
 """
+_CHECKED_OUT = 'GIT_INDEX_FILE="$GIT_DIR/index" git ls-files -z -s'
 # Git walks into a nested repository only if the index has an entry under it. `git add` drops the entry again.
 _OPEN_NESTED = r"""
 sed -z "s|.*|100644 $(git hash-object /dev/null)\t&/.nightwarden-nested|" | git update-index -z --index-info
@@ -124,8 +125,7 @@ class Staging:
         hidden = {probes[probe[2:]] for probe in await self._feed((f"./{probe}" for probe in probes), _IGNORED_NAMES)}
         return {path: next((folder for folder in _parents(path) if folder in hidden), None) for path in paths}
 
-    async def _sort_ignored(self, tracked: Collection[str]) -> ignored.Sorted:
-        found = await self._list("git ls-files -z -oi --exclude-standard")
+    async def _sort_ignored(self, found: Collection[str], tracked: Collection[str]) -> ignored.Sorted:
         if not (paths := [path for path in found if ignored.may_be_work(path) and not path.endswith("/")]):
             return ignored.Sorted()
         set_up = set(await self._list('git ls-files -z -oi --exclude-from="$GIT_DIR/info/exclude"'))
@@ -160,27 +160,33 @@ class Staging:
         return list(ignored.referred_to(paths, (await self.shell(STAGED + script)).text.split("\n")))
 
     async def stage(self, remarks: Remarks) -> None:
-        repositories = [folder.removeprefix("./") for folder in await self._list(_START)]
-        modes = {row.partition("\t")[2]: row[:6] for row in await self._list("git ls-files -z -s")}
+        nested, checked_out = await asyncio.gather(self._list(_START), self._list(_CHECKED_OUT))
+        repositories = [folder.removeprefix("./") for folder in nested]
+        modes = {row.partition("\t")[2]: row[:6] for row in checked_out}
         submodules = list(await self._sizes(path for path, mode in modes.items() if mode == GITLINK))
         await self._feed((folder for folder in repositories if not _inside(folder, submodules)), _OPEN_NESTED)
 
-        sizes = await self._sizes(await self._list("git ls-files -z -mo --exclude-standard"))
+        changed, found_ignored = await asyncio.gather(
+            self._list("git ls-files -z -mo --exclude-standard"), self._list("git ls-files -z -oi --exclude-standard")
+        )
+        sizes = await self._sizes(changed)
         small = (path for path, size in sizes.items() if path in modes and size <= LARGEST_CHANGE)
         unchanged = {*await self._feed(small, _UNTOUCHED, "index"), *submodules}
-        hidden = await self._sort_ignored({*modes, *sizes})
+        hidden = await self._sort_ignored(found_ignored, {*modes, *sizes})
         sizes = {path: size for path, size in sizes.items() if path not in unchanged}
         sizes |= await self._sizes(hidden.included)
         remarks.oversized = _over_the_limit(sizes)
         remarks.unignored = [path for path in hidden.included if path not in remarks.oversized]
 
-        await self._feed((".", *(f":(exclude,literal){path}" for path in (*unchanged, *remarks.oversized))), _ADD)
+        if changed:
+            await self._feed((".", *(f":(exclude,literal){path}" for path in (*unchanged, *remarks.oversized))), _ADD)
         if any(posixpath.basename(path) == ".gitignore" for path in sizes):
             await self._untrack()
         await self._feed(remarks.unignored, _ADD_IGNORED)
         await self._feed((path for path in sizes if path in modes and path not in remarks.oversized), _ADD_WITH_CRLF)
 
-        refused = {*await self._list("git ls-files -z -o --exclude-standard")} - {*remarks.oversized}
+        untracked = await self._list("git ls-files -z -o --exclude-standard") if changed else []
+        refused = {*untracked} - {*remarks.oversized}
         left = (*await self._edits_in(submodules), *hidden.reported, *await self._needed(hidden.doubtful), *refused)
         remarks.unsaved = list(left)
         remarks.maybe_by_hand = [path for path in hidden.maybe_by_hand if path not in remarks.unsaved]

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from supervisor.languages.registry import any_language, merged
 from supervisor.languages.tables import dig, parse, parts
@@ -15,6 +16,7 @@ _READERS = merged(lambda language: language.dependency_readers)
 _SAMPLES = re.compile(r"(^|/)(node_modules|fixtures?|__fixtures__|testdata)/")
 
 
+@lru_cache(maxsize=20_000)  # every step of a task asks it of every path
 def is_manifest(path: str) -> bool:
     shared = SHARED_FILES.get(posixpath.basename(path))
     return bool((shared and shared.dependencies) or _MANIFEST.search(path)) and not _SAMPLES.search(path)

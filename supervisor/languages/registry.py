@@ -1,13 +1,14 @@
 """The list of languages, and look-ups across them."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from supervisor.languages import bun, cmake, deno, dotnet, go, javascript, jvm, others, php, python, ruby, rust
 from supervisor.languages.language import Language
 
 T = TypeVar("T")
+_NAME_STARTS = "(^|/)"
 
 # A project in several languages runs their commands in this order.
 LANGUAGES = (
@@ -48,9 +49,24 @@ def source_languages(names: Iterable[str]) -> set[str]:
     return {language.runs or language.name for language in LANGUAGES if language.name in names}
 
 
+def _alternatives(pattern: str) -> Iterator[str]:
+    """The parts between the `|` that stand in no group."""
+    start = depth = 0
+    for sign in re.finditer(r"\\.|\[\^?\]?(?:\\.|[^\]])*\]|[()|]", pattern):
+        depth += {"(": 1, ")": -1}.get(sign[0], 0)
+        if sign[0] == "|" and not depth:
+            yield pattern[start : sign.start()]
+            start = sign.end()
+    yield pattern[start:]
+
+
 def any_language(pattern_of: Callable[[Language], str], *common: str) -> re.Pattern[str]:
     """Matches what any language's pattern, or any of `common`, does. `^` and `$` match at every line."""
-    patterns = filter(None, (*common, *map(pattern_of, LANGUAGES)))
+    choices = [each for pattern in (*common, *map(pattern_of, LANGUAGES)) if pattern for each in _alternatives(pattern)]
+    # Under one test for the start of a name, they are not each tried at every letter of every path.
+    names = "|".join(each.removeprefix(_NAME_STARTS) for each in choices if each.startswith(_NAME_STARTS))
+    patterns = [each for each in choices if not each.startswith(_NAME_STARTS)]
+    patterns += [f"{_NAME_STARTS}(?:{names})"] if names else []
     return re.compile("|".join(f"(?:{pattern})" for pattern in patterns), re.MULTILINE)
 
 

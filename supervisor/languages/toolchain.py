@@ -12,6 +12,7 @@ from pathlib import Path
 from guards.sandbox import Mount
 from supervisor.languages.tables import ProjectFiles, dig
 from supervisor.system import process
+from supervisor.system.recent import Recent
 
 DEPENDENCIES = "/workspace/deps"  # written by set-up, read-only afterwards
 BUILD_CACHE = "/workspace/cache"  # warmed by set-up; every clone gets a copy
@@ -19,6 +20,7 @@ BIN = f"{DEPENDENCIES}/bin"
 PROGRAMS = "/workspace/programs"
 PROBES = "/workspace/probes"
 REPORT = "/workspace/report"
+_SAID: Recent[process.Finished] = Recent(16, seconds=10)
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,14 @@ class Needs(ProjectFiles):
     # The runtimes that were picked for the recipe's versions, each where `ask_for_path` would find it.
     # A downloaded one has that path only inside the sandbox.
     chosen: Mapping[str, Path] = field(default_factory=dict)
+    _found: dict[str, bool] = field(default_factory=dict, compare=False, repr=False)  # by pattern; copies share it
 
     def uses(self, programs: str, files: str) -> bool:
-        pattern = re.compile(files)
-        return self.names(programs) or any(map(pattern.search, self.paths))
+        if self.names(programs):
+            return True
+        if files not in self._found:
+            self._found[files] = any(map(re.compile(files).search, self.paths))
+        return self._found[files]
 
     def names(self, programs: str) -> bool:
         return bool(re.search(rf"(?<![\w.-])({programs})(?![\w-])", self.commands))
@@ -58,9 +64,11 @@ def narrowly(prefix: Path, *parts: str) -> tuple[Mount, ...]:
 
 async def ask_for_path(*argv: str, **variables: str) -> Path | None:
     """Has a tool say where it really lives: what is on the PATH is often a version manager's shim."""
-    if not shutil.which(argv[0]):
+    if not (program := shutil.which(argv[0])):
         return None
-    said = await process.run(argv, env={**os.environ, **variables}, timeout=60)
+    env = {**os.environ, **variables}
+    question = (argv, program, os.stat(program).st_ctime_ns, *env.items())
+    said = await _SAID.get(question, lambda: process.run(argv, env=env, timeout=60))
     return Path(os.path.realpath(said.text.strip())) if said.ok and said.text.strip() else None
 
 

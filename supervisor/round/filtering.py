@@ -4,6 +4,7 @@ A sandbox has neither the filters nor their keys, so the saved change is filtere
 A file that cannot be filtered leaves the change: no commit that can land or be pushed holds its plain text.
 """
 
+import asyncio
 import os
 import re
 import tempfile
@@ -17,11 +18,13 @@ from supervisor.git.mirror import GITLINK, SYMLINK, Change, Entry, Mirror
 from supervisor.model.attempt import Attempt
 from supervisor.round.saving import moved_to
 from supervisor.system.errors import Problem
+from supervisor.system.recent import Recent
 
 UNFILTERED = "These files need a git filter of yours, and have not been through it:"
 # These only strip a notebook's outputs, and many contributors never install them.
 _OPTIONAL = re.compile(r"(?i)nbstrip|nb-?clean|nbdev|notebook|ipynb|jupyter")
 _TELLING_BYTES = 16
+_ATTRIBUTES: Recent[dict[str, str]] = Recent(16)
 
 
 async def _attributes(mirror: Mirror, commit: str, paths: list[str], checkout: Path | None) -> dict[str, str]:
@@ -51,9 +54,15 @@ class Filters:
         changes = await mirror.changes(attempt.base, attempt.head) if attempt.changed else []
         if not (paths := [change.path for change in changes]):
             return cls([], {}, {})
-        return cls(
-            changes, *[await _attributes(mirror, commit, paths, checkout) for commit in (attempt.base, attempt.head)]
-        )
+
+        async def at(commit: str) -> dict[str, str]:
+            if checkout:  # its private attributes may change at any time
+                return await _attributes(mirror, commit, paths, checkout)
+            return await mirror.recall(
+                _ATTRIBUTES, [commit], lambda: _attributes(mirror, commit, paths, None), (*paths,)
+            )
+
+        return cls(changes, *await asyncio.gather(at(attempt.base), at(attempt.head)))
 
     def name(self, change: Change) -> str:
         return self.after.get(change.path) or self.before.get(change.path, "")

@@ -1,6 +1,7 @@
 """Every tool call passes here: it is judged, and logged, before it runs."""
 
 import asyncio
+import contextlib
 import os
 from pathlib import Path
 
@@ -16,10 +17,14 @@ _LONGEST_SHOWN = 1000  # the owner is asked only about a command that a card can
 
 def _paths_in(tree: Path) -> frozenset[str]:
     found: set[str] = set()
-    for folder, folders, files in os.walk(tree):
-        folders[:] = [name for name in folders if name != ".git"]
-        inside = os.path.relpath(folder, tree)
-        found.update(name if inside == "." else f"{inside}/{name}" for name in (*folders, *files))
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        with contextlib.suppress(OSError), os.scandir(f"{tree}/{folder}") as entries:
+            for entry in (entry for entry in entries if entry.name != ".git"):
+                found.add(folder + entry.name)
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(f"{folder}{entry.name}/")
     return frozenset(found)
 
 

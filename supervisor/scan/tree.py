@@ -1,6 +1,6 @@
 """One commit's files, read from the mirror a little at a time.
 
-The loops here hand the event loop back every few milliseconds. A thread would be slower: while it held the
+The loops that read hand the event loop back every few milliseconds. A thread would be slower: while it held the
 interpreter's lock, every read from git's pipe would wait for it.
 """
 
@@ -62,16 +62,20 @@ class Tree:
     @classmethod
     async def load(cls, mirror: Mirror, commit: str) -> "Tree":
         tree = cls(mirror, commit)
-        async for record in paced(_records(await mirror.git("ls-tree", "-rtlz", commit))):
-            tree._add(record)
-        tree._test_folders = await asyncio.to_thread(files.find_test_folders, tree.files)
-        generated_or_vendored = patterns.generated_or_vendored(await tree.read_named(".gitattributes"))
-        async for path in paced(tree.files):
-            if (kind := kind_of(path, tree._test_folders)) is not FileKind.OTHER and not generated_or_vendored.cover(
-                path
-            ):
-                tree._kinds[path] = kind
+        await asyncio.to_thread(tree._list, await mirror.git("ls-tree", "-rtlz", commit))
+        await asyncio.to_thread(tree._classify, await tree.read_named(".gitattributes"))
         return tree
+
+    def _list(self, listing: bytes) -> None:
+        for record in _records(listing):
+            self._add(record)
+        self._test_folders = files.find_test_folders(self.files)
+
+    def _classify(self, attributes: dict[str, str]) -> None:
+        foreign = patterns.generated_or_vendored(attributes)
+        for path in self.files:
+            if (kind := kind_of(path, self._test_folders)) is not FileKind.OTHER and not foreign.cover(path):
+                self._kinds[path] = kind
 
     def _add(self, record: str) -> None:
         facts, _, path = record.partition("\t")

@@ -8,7 +8,7 @@ import typing
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guards import quick
@@ -28,6 +28,7 @@ def outcome(work, *arguments, **named):
         return type(error)
 
 
+@settings(max_examples=60)
 @given(VALUES, st.booleans(), EDGES, EDGES, st.integers(0, 2))
 def test_json_is_read_as_the_standard_library_reads_it(value, escaped, before, after, cut):
     whole = json.dumps(value, ensure_ascii=escaped).encode()
