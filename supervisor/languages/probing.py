@@ -47,10 +47,11 @@ def _write_plan(folder: Path, canary: str, only: Selection | None) -> None:
         "names": {file: chosen for file, chosen in names.items() if file not in whole},
     }
     (folder / "plan.json").write_text(json.dumps(plan))
-    (folder / "canary").write_text(canary)  # these two are for the shell shims
-    if only and names and not whole:
+    (folder / "canary").write_text(canary)  # these three are for the shell shims
+    if only and (names or whole):
         functions = {name.rpartition(": ")[2].partition("/")[0] for chosen in names.values() for name in chosen}
         (folder / "functions").write_text("|".join(sorted(filter(str.isidentifier, functions))))
+        (folder / "files").write_text("".join(f"{path}\n" for path in sorted(whole)))
 
 
 def _write_shims(folder: Path, programs: Collection[Path]) -> None:

@@ -10,35 +10,34 @@ from supervisor.proof.results import Count, SuiteRun
 
 @dataclass(frozen=True)
 class SuiteBaseline:
-    """Two runs of one suite on the same code."""
+    """One full run of a suite, and a second on the same code if anything was left in doubt."""
 
     first: SuiteRun
-    second: SuiteRun
+    second: SuiteRun | None = None
 
     @property
-    def runs(self) -> tuple[SuiteRun, SuiteRun]:
-        return self.first, self.second
+    def runs(self) -> tuple[SuiteRun, ...]:
+        return (self.first, self.second) if self.second else (self.first,)
 
     @property
     def exit_code_only(self) -> bool:
-        return not (self.first.cases or self.second.cases)
+        return not any(run.cases for run in self.runs)
 
     @cached_property
     def steady(self) -> dict[Test, Count]:
-        """The tests that both runs had, with the same result."""
-        return {
-            test: count for test in self.first.tests if (count := self.first.count(test)) == self.second.count(test)
-        }
+        """The tests that every run had, with the same result."""
+        last = self.runs[-1]
+        return {test: count for test in self.first.tests if (count := self.first.count(test)) == last.count(test)}
 
     @cached_property
     def flaky(self) -> frozenset[Test]:
-        shared = {*self.first.tests} & {*self.second.tests}
+        shared = {*self.first.tests} & {*self.runs[-1].tests}
         return frozenset(test for test in shared if test not in self.steady)
 
     @cached_property
     def renamed(self) -> frozenset[Test]:
         """The tests that only one run had: their names are random."""
-        return frozenset({*self.first.tests} ^ {*self.second.tests})
+        return frozenset({*self.first.tests} ^ {*self.runs[-1].tests})
 
     @cached_property
     def _red_under_random_names(self) -> frozenset[str]:

@@ -7,11 +7,14 @@ from collections.abc import Iterable
 from guards.redact import Redactor
 from supervisor.git.mirror import Mirror
 from supervisor.languages.files import is_code, is_test
+from supervisor.languages.probing import Selection
 from supervisor.languages.registry import LANGUAGES, any_language
+from supervisor.languages.reports import EVERYTHING
 from supervisor.model.proof import FURTHER_CHECKS, Checks
 from supervisor.proof import errors, reach
 from supervisor.proof.baseline import CommitBaseline, LintResult, SuiteBaseline
 from supervisor.proof.results import SuiteRun
+from supervisor.proof.run_records import LINT, RUN, RunRecords, lint_request, suite_request
 from supervisor.proof.runner import NOT_PREPARED, Suite, TestRunner, check_name
 from supervisor.recipe import progress
 from supervisor.recipe.commands import PartCommand
@@ -26,6 +29,8 @@ _MISSING_TOOL = re.compile(
 _DIAGNOSTIC = re.compile(r"(?m)^.*(\.\w+:\d+|\.\w+\(\d+,\d+\)|^\s*\d+:\d+\s).*$")
 _NOT_RUNNABLE = (126, 127)
 _MOST_COPIED_PACKAGES = 4
+_RUIN = ") ruined on purpose ("
+_SAMPLED = 3  # test files, which usually show what the whole suite would
 
 
 def suites(checks: Checks) -> dict[str, Suite]:
@@ -102,7 +107,11 @@ async def _installed_copy(
         if not is_code(path) or reach.part_of(checks.parts, path) is suite.part
     ]
     for paths in await asyncio.to_thread(_copied_packages, runner.setup, own):
-        ruined = await mirror.compose(commit, dict.fromkeys(paths, await mirror.store(b") ruined on purpose (\n")))
+        ruined = await mirror.compose(commit, dict.fromkeys(paths, await mirror.store(f"{_RUIN}\n".encode())))
+        if green and not suite.junit:
+            sample = await runner.test(ruined, suite, Selection(files=sorted({test.file for test in green})[:_SAMPLED]))
+            if any(_RUIN in text for text in (sample.output, *(case.detail for case in sample.cases))):
+                continue
         run = await runner.test(ruined, suite)
         if run.code == record.first.code and all(run.count(test).green for test in green):
             fix = "Install the project in editable mode (pip install -e .), or build it in the prepare command"
@@ -110,15 +119,29 @@ async def _installed_copy(
     return None
 
 
+async def _is_settled(runner: TestRunner, commit: str, suite: Suite, first: SuiteRun) -> bool:
+    """Whether one full run will do: all passed, or what failed fails alone too."""
+    if suite.repeats > 2:
+        return False
+    if not (failing := SuiteBaseline(first).failing):
+        return first.code == 0
+    if suite.junit or any(test.file == EVERYTHING for test in failing):  # these cannot be run alone
+        return False
+    again = await runner.test(commit, suite, Selection(failing))
+    return all(again.count(test) == first.count(test) for test in failing)
+
+
 async def _measure_suite(
-    runner: TestRunner, mirror: Mirror, checks: Checks, commit: str, suite: Suite
+    runner: TestRunner, records: RunRecords, commit: str, suite: Suite
 ) -> tuple[SuiteBaseline, str | None]:
-    """The two runs, and why they cannot be relied on."""
-    runs = []
-    for _ in range(2):
-        runs.append(run := await runner.test(commit, suite))
-        if obstacle := _obstacle(suite, run):
-            return SuiteBaseline(run, run), obstacle
+    """The runs, and why they cannot be relied on."""
+    mirror, checks = records.mirror, records.checks
+    proved = await records.recall(RUN, commit, suite_request(suite))
+    runs = [proved if proved and not _obstacle(suite, proved) else await runner.test(commit, suite)]
+    if not _obstacle(suite, runs[0]) and not await _is_settled(runner, commit, suite, runs[0]):
+        runs.append(await runner.test(commit, suite))
+    if obstacle := _obstacle(suite, runs[-1]):
+        return SuiteBaseline(runs[-1]), obstacle
     record = SuiteBaseline(*runs)
     if len(checks.parts) > 1 and record.exit_code_only and all(run.code for run in runs):
         return record, "it fails, and reports no test"  # or it would hold every change to the other parts
@@ -137,14 +160,18 @@ def refusal(checks: Checks, baseline: CommitBaseline) -> Problem | None:
     return None
 
 
-async def measure(runner: TestRunner, mirror: Mirror, checks: Checks, commit: str) -> CommitBaseline:
-    baseline = CommitBaseline({}, {})
+async def measure(runner: TestRunner, records: RunRecords, commit: str) -> CommitBaseline:
+    """What a proof has already run on this very tree is not run again."""
+    checks, baseline = records.checks, CommitBaseline({}, {})
     for name, suite in suites(checks).items():
-        progress.now(f"running {name}, twice")
-        baseline.suites[name], obstacle = await _measure_suite(runner, mirror, checks, commit, suite)
+        progress.now(f"running {name}")
+        baseline.suites[name], obstacle = await _measure_suite(runner, records, commit, suite)
         if obstacle:
             baseline.unusable[name] = obstacle
     for name, command in linters(checks).items() if not refusal(checks, baseline) else ():
+        if (proved := await records.recall(LINT, commit, lint_request(command))) and proved.ok:
+            baseline.linters[name] = proved
+            continue
         progress.now(f"running {name}")
         finished = await runner.command(commit, command)
         baseline.linters[name] = lint_result(finished)

@@ -1,14 +1,17 @@
 """Decides which runs a change needs, and makes them. It draws no conclusions."""
 
+import asyncio
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from supervisor.languages.probing import Selection
 from supervisor.languages.reports import EVERYTHING, Outcome, Test, case
+from supervisor.proof.added_tests import only_adds_tests, with_own_edits
 from supervisor.proof.baseline import SuiteBaseline
 from supervisor.proof.comparison import SuiteComparison
 from supervisor.proof.edits import Edits
 from supervisor.proof.kept_runs import KeptRuns
+from supervisor.proof.nearby_tests import nearby_tests, tests_by_file
 from supervisor.proof.results import SuiteRun
 from supervisor.proof.runner import Suite
 
@@ -57,6 +60,11 @@ def _selection(tests: Sequence[Test], comparison: SuiteComparison) -> Selection 
     return Selection(tests, [test.file for test in tests if test.file in random or comparison.is_new(test)])
 
 
+def _misses_tests(comparison: SuiteComparison) -> bool:
+    """Whether a test that ran steadily on the base has not run with the change."""
+    return any(comparison.run.count(test).ran < count.ran for test, count in comparison.before.steady.items())
+
+
 class Observer:
     def __init__(self, suite: Suite, versions: Versions, edits: Edits, scope: QuickScope | None = None) -> None:
         """With a `scope`, the suite is treated as if it had no other tests."""
@@ -75,7 +83,8 @@ class Observer:
         comparison = await self._settle_failures(comparison)
         if comparison.regressions:
             return comparison
-        comparison = await self._run_old_tests(comparison)
+        if await self._needs_old_tests(comparison):
+            comparison = await self._run_old_tests(comparison)
         old_tests = self._versions.old_tests
         comparison = await self._repeat(
             comparison, "old_tests", old_tests, lambda seen: seen.disagreeing + seen.greened_by_edits
@@ -100,10 +109,16 @@ class Observer:
         comparison = SuiteComparison(self._suite.as_test, self._suite.repeats, before, (await self._run(head),))
         if comparison.is_unusable(comparison.run) and not comparison.run.cut:  # a runner can crash by chance
             comparison = replace(comparison, after=(await self._run(head),))
-        wanted = self._suite.repeats if self._suite.repeats > 2 or self._versions.old_tests == head else 1
+        wanted = self._suite.repeats if self._suite.repeats > 2 else 1
         while not once and len(comparison.after) < wanted and not comparison.is_unusable(comparison.run):
             comparison = replace(comparison, after=(*comparison.after, await self._run(head)))
-        return comparison
+        if before.second or comparison.is_unusable(comparison.run) or not _misses_tests(comparison):
+            return comparison
+        # Only a second run of the base tells whether a missing test has a random name, or is flaky.
+        second = await self._run(self._versions.base)
+        return (
+            comparison if comparison.is_unusable(second) else replace(comparison, before=replace(before, second=second))
+        )
 
     async def _repeat(
         self,
@@ -137,6 +152,29 @@ class Observer:
             )
         return comparison
 
+    async def _needs_old_tests(self, comparison: SuiteComparison) -> bool:
+        """Tests that did not change have had their run, unless the new ones could have hidden a failure in it.
+
+        So those most at risk run without the new ones. Anything but a pass calls for the whole old suite.
+        """
+        versions, edits, run = self._versions, self._edits, comparison.run
+        if comparison.old_tests or versions.old_tests == versions.head:
+            return False
+        if comparison.exit_code_only or self._suite.junit or _misses_tests(comparison):
+            return True
+        if not await asyncio.to_thread(only_adds_tests, edits, run.counts):
+            return True
+        nearby = await nearby_tests(versions.base.runner.mirror, versions.base.commit, edits, comparison)
+        grown = await asyncio.to_thread(with_own_edits, edits, comparison.before.steady)
+        if not (at_risk := list(dict.fromkeys((*comparison.turned_green, *grown, *nearby)))):
+            return False
+        if not (only := _selection(at_risk, comparison)):
+            return True
+        alone = await self._run(versions.old_tests, only, time_limit(run))
+        passing = (test for test in at_risk if run.count(test).passed and test not in comparison.before.renamed)
+        failed = {*comparison.worse([alone])} - {comparison.command}
+        return bool(failed) or comparison.is_unusable(alone) or not all(alone.count(test).green for test in passing)
+
     async def _run_old_tests(self, comparison: SuiteComparison) -> SuiteComparison:
         version = self._versions.old_tests
         if comparison.old_tests or version == self._versions.head:
@@ -147,8 +185,13 @@ class Observer:
     def _searches(self, comparison: SuiteComparison) -> list[Selection | None]:
         """Where to look for a test that shows the change, cheapest first."""
         searches: list[Selection | None] = [Selection(comparison.newly_passing)] if comparison.newly_passing else []
+        disagreeing = (test for test in comparison.disagreeing if test in comparison.run.counts)
+        altered = list(dict.fromkeys((*with_own_edits(self._edits, comparison.run.counts), *disagreeing)))
+        if altered and not comparison.lost:
+            searches.append(Selection(altered))
         edited = [file.path for file in self._edits.tests if file.change.new]
-        if with_cases := [path for path in edited if path in comparison.run.per_file]:
+        held = tests_by_file((test for test, count in comparison.run.counts.items() if count.ran), edited)
+        if with_cases := [path for path in edited if held[path]]:
             searches.append(Selection(files=with_cases))
         return [*searches, None] if len(with_cases) < len(edited) else searches
 
@@ -168,7 +211,7 @@ class Observer:
         return replace(comparison, old_code=tuple(old_code), confirmed=(await self._run(self._versions.head, only),))
 
     async def _seek_proof(self, comparison: SuiteComparison) -> SuiteComparison:
-        for search in self._searches(comparison):
+        for search in await asyncio.to_thread(self._searches, comparison):
             comparison = replace(comparison, old_code=(await self._run_old_code(comparison, search),))
             if comparison.red_on_old_code:
                 break

@@ -15,12 +15,12 @@ from supervisor.model.proof import Baseline, Checks, Tally
 from supervisor.proof import measure, soundness
 from supervisor.proof.baseline import CommitBaseline, SuiteBaseline, tally
 from supervisor.proof.results import names
+from supervisor.proof.run_records import RESULTS_FORMAT, RunRecords
 from supervisor.proof.runner import TestRunner
 from supervisor.recipe import cache, layers, log
 from supervisor.recipe.install import Setup, install
 from supervisor.system.home import Home
 
-RESULTS_FORMAT = 4  # raise it when tests get other names or outcomes, so that older results are not used
 _BASELINE = TypeAdapter(CommitBaseline)
 _FAILURES_LOGGED = 30
 NO_CHECKS = "The project has no test command."
@@ -82,12 +82,15 @@ class ProjectChecks:
     def runner(self, setup: Setup) -> contextlib.closing[TestRunner]:
         return contextlib.closing(TestRunner(self.home, self.mirror, self.checks, setup))
 
+    def records(self, setup: Setup) -> RunRecords:
+        return RunRecords(self.home, self.mirror, self.checks, setup)
+
     async def measured(self, runner: TestRunner, commit: str) -> CommitBaseline:
         key = cache.key(RESULTS_FORMAT, commit, runner.setup.key, asdict(replace(self.checks, protected=(), minutes=0)))
         entry = self.home.folder("baselines") / self.mirror.path.stem / key
 
         async def build(folder: Path) -> None:
-            taken = await measure.measure(runner, self.mirror, self.checks, commit)
+            taken = await measure.measure(runner, self.records(runner.setup), commit)
             if problem := measure.refusal(self.checks, taken):
                 log.write(self.home, self.mirror, "baseline", _outputs(taken))
                 raise problem

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from guards.redact import Redactor
@@ -26,6 +26,7 @@ from supervisor.proof.own_tests import own_tests
 from supervisor.proof.pages.verdict import with_pages
 from supervisor.proof.project_checks import NO_CHECKS, ProjectChecks
 from supervisor.proof.runner import Suite
+from supervisor.proof.unaffected import unaffected_parts
 from supervisor.proof.verdict import LintComparison, Observations, judge, quick_report, verdict_of
 from supervisor.recipe.install import Layer
 
@@ -75,8 +76,13 @@ class _Prover:
     layer: Layer
 
     async def compare(
-        self, suites: Mapping[str, Suite], scope: QuickScope | None = None, linters: tuple[LintComparison, ...] = ()
+        self,
+        suites: Mapping[str, Suite],
+        scope: QuickScope | None = None,
+        linters: tuple[LintComparison, ...] = (),
+        kept: tuple[SuiteComparison, ...] = (),
     ) -> Observations:
+        """`kept` has the suites that need no run. In the result they follow those of `suites`."""
         edits, mirror = self.edits, self.project_checks.mirror
         code = await read_code(mirror, edits)
         coverage = Coverage(mirror, edits, code, self.versions.head)
@@ -94,7 +100,7 @@ class _Prover:
                 hollow = await HollowTests(mirror, edits, code, self.versions).find(suite, comparison, marks)
                 comparison = replace(comparison, hollow=hollow)
             comparisons.append(comparison)
-        seen = Observations(edits, tuple(comparisons), linters)
+        seen = Observations(edits, (*comparisons, *kept), linters)
         if any(comparison.is_spoiled for comparison in comparisons):
             return seen
         seen = replace(seen, edited_tests=await self._review_edited_tests(observers, comparisons))
@@ -112,25 +118,41 @@ class _Prover:
                 tried.append(await observer.try_on_old_code(comparison, tests))
         return await asyncio.to_thread(review.conclude, tried)
 
-    async def _linters(self) -> tuple[LintComparison, ...]:
-        head = self.versions.head
-        compared = [
-            LintComparison(name, command, self.before.linters[name], await head.runner.lint(head.commit, command))
-            for name, command in measure.linters(self.project_checks.checks).items()
-            if name not in self.before.unusable
-        ]
+    async def _linters(self, unaffected: Collection[str]) -> tuple[LintComparison, ...]:
+        head, compared = self.versions.head, []
+        for name, command in measure.linters(self.project_checks.checks).items():
+            if name not in self.before.unusable:
+                before = self.before.linters[name]
+                after = before if command.part.name in unaffected else await head.runner.lint(head.commit, command)
+                compared.append(LintComparison(name, command, before, after))
         return tuple(compared)
+
+    async def _unaffected_parts(self) -> set[str]:
+        if self.versions.base.runner is not self.versions.head.runner:  # the dependencies differ
+            return set()
+        project_checks = self.project_checks
+        return await unaffected_parts(project_checks.mirror, project_checks.checks, self.claim.base, self.claim.head)
+
+    async def _as_before(self, name: str, suite: Suite) -> SuiteComparison:
+        before, mirror = self.before.suites[name], self.project_checks.mirror
+        assert self.edits.layout
+        untraced = await untraced_tests(mirror, self.claim.head, self.edits.layout, before.first.counts)
+        return SuiteComparison(suite.as_test, suite.repeats, before, (before.first,), untraced=untraced)
 
     async def observe(self) -> Observations:
         checks, mirror, edits = self.project_checks.checks, self.project_checks.mirror, self.edits
-        suites = _suites_to_run(checks, self.before, edits)
-        seen = await self.compare(suites, linters=await self._linters())
-        ran = list(zip(suites.values(), seen.comparisons, strict=True))
-        seen = replace(seen, out_of_reach=_out_of_reach(checks, edits, ran))
+        suites, unaffected = _suites_to_run(checks, self.before, edits), await self._unaffected_parts()
+        # An end-to-end suite may reach any part, over the loopback.
+        idle = {name: each for name, each in suites.items() if each.part.name in unaffected and each.repeats == 2}
+        to_run = {name: suite for name, suite in suites.items() if name not in idle}
+        kept = tuple([await self._as_before(name, suite) for name, suite in idle.items()])
+        seen = await self.compare(to_run, linters=await self._linters(unaffected), kept=kept)
+        compared = list(zip((*to_run.values(), *idle.values()), seen.comparisons, strict=True))
+        seen = replace(seen, out_of_reach=_out_of_reach(checks, edits, compared))
         # Mutants cost many runs, so they are tried only where nothing else stands in the way.
         hoped = replace(seen, mutant="any")
         if edits.tests_only and await asyncio.to_thread(verdict_of, hoped, self.claim) is Verdict.CHECKED:
-            for suite, comparison in ran:
+            for suite, comparison in compared[: len(to_run)]:
                 if not comparison.exit_code_only and (
                     place := await mutants.find_caught_mutant(mirror, suite, self.versions, edits, comparison)
                 ):

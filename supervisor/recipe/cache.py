@@ -94,6 +94,13 @@ def _seal(folder: Path) -> None:
     (folder / _CHECKSUM).write_text(f"{_records_checksum(folder)} {_files_checksum(folder)}")
 
 
+def read(entry: Path, record: str) -> bytes | None:
+    """One of an entry's own records, if the entry is there and intact."""
+    with contextlib.suppress(OSError):  # it was freed meanwhile
+        return (entry / record).read_bytes() if _is_intact(entry) else None
+    return None
+
+
 def hold(entry: Path) -> Lease:
     """For an entry that its user fills and changes, such as a package manager's cache."""
     entry.mkdir(parents=True, exist_ok=True)

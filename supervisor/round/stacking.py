@@ -129,9 +129,13 @@ class _Stacker:
         return levels
 
     async def _proof_of(self, levels: Sequence[_Level]) -> JointProof:
-        """Where each change stands on the very tree that it was proved on, nothing needs to run."""
+        """Where each change stands on the very tree that it was proved on, nothing needs to run.
+
+        In a project of several parts, a change's own proof may have left some of them out. The stack runs those.
+        """
         attempts = [level.change.attempt for level in levels]
-        if all([await self._same_tree(level.change.attempt.base, level.below) for level in levels]):
+        unmoved = all([await self._same_tree(level.change.attempt.base, level.below) for level in levels])
+        if unmoved and len(self._checks.checks.parts) == 1:
             proofs = [attempt.proof for attempt in attempts if attempt.proof]
             return JointProof(proofs[0].before, proofs[-1].after)
         self._checked = True

@@ -3,12 +3,14 @@
 import asyncio
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from supervisor.languages.probing import Selection
 from supervisor.languages.reports import Outcome, Test
+from supervisor.model.proof import Checks
 from supervisor.model.signal import Rung, Signal
 from supervisor.proof.baseline import CommitBaseline, SuiteBaseline
+from supervisor.proof.kept_runs import KeptRuns
 from supervisor.proof.measure import suites
 from supervisor.proof.project_checks import ProjectChecks
 from supervisor.proof.runner import Suite, TestRunner
@@ -53,9 +55,9 @@ def _failures(suite: str, record: SuiteBaseline) -> Iterator[_TestFailure]:
         yield _TestFailure(FAILING, Test("", f"The {suite} command"), record.first.output, "fails")
     red = [case for run in record.runs for case in run.cases if case.outcome in (Outcome.FAIL, Outcome.BROKEN)]
     # Compared by family, as a case may have a random name.
-    first, second = ({family(test) for test in run.tests if run.count(test).failed} for run in record.runs)
+    always = set.intersection(*({family(test) for test in run.tests if run.count(test).failed} for run in record.runs))
     flaky = {family(test) for test in record.flaky if record.failed(test)}
-    steady = {family(test) for test, count in record.steady.items() if count.failed} | (first & second) - flaky
+    steady = {family(test) for test, count in record.steady.items() if count.failed} | always - flaky
     for test, case in {family(case.test): case for case in sorted(red, key=lambda case: len(case.detail))}.items():
         if test in steady:
             yield _TestFailure(
@@ -86,6 +88,16 @@ async def _signal(tree: Tree, failure: _TestFailure) -> Signal:
     return Signal(failure.kind, Rung.REPAIR, key, citation, title, goal.strip(), failure.subject, in_our_sandbox)
 
 
+async def run_twice(runs: KeptRuns, checks: Checks, commit: str, baseline: CommitBaseline) -> CommitBaseline:
+    """A flaky test may have passed in a baseline's only run."""
+    records = dict(baseline.suites)
+    for name, suite in suites(checks).items():
+        if name not in baseline.unusable and not records[name].second:
+            second = await runs.test(commit, suite)
+            records[name] = records[name] if second.cut else replace(records[name], second=second)
+    return replace(baseline, suites=records)
+
+
 async def find(tree: Tree, baseline: CommitBaseline) -> list[Signal]:
     found = await asyncio.to_thread(_all_failures, baseline)
     found.sort(key=lambda failure: bool(_OUR_SANDBOX.search(failure.detail)))
@@ -106,6 +118,10 @@ async def persists(project_checks: ProjectChecks, commit: str, signal: Signal) -
     """Whether the test still fails, in any way: one that now fails with another error has not been mended."""
     with project_checks.runner(await project_checks.setup(commit)) as runner:
         baseline = await project_checks.measured(runner, commit)
+        if signal.kind == FLAKY:
+            baseline = await run_twice(
+                KeptRuns(project_checks, runner, commit), project_checks.checks, commit, baseline
+            )
         own = (signal.subject, signal.citation and signal.citation.path)  # the test, or its whole file
         if any(failure.subject in own for failure in await asyncio.to_thread(_all_failures, baseline)):
             return True

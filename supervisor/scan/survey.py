@@ -8,6 +8,7 @@ from datetime import datetime
 from supervisor.git.mirror import Mirror
 from supervisor.languages.files import FileKind
 from supervisor.model.signal import Signal, Survey
+from supervisor.proof.kept_runs import KeptRuns
 from supervisor.proof.measure import kind_of
 from supervisor.proof.project_checks import ProjectChecks
 from supervisor.scan import docs, duplicates, failures, history, lints, todos, untested
@@ -67,7 +68,8 @@ async def checked_signals(project_checks: ProjectChecks, commit: str) -> tuple[S
     tree = await Tree.load(project_checks.mirror, commit)
     with project_checks.runner(await project_checks.setup(commit)) as runner:
         baseline = await project_checks.measured(runner, commit)
-        signals = await failures.find(tree, baseline)
+        runs = KeptRuns(project_checks, runner, commit)
+        signals = await failures.find(tree, await failures.run_twice(runs, project_checks.checks, commit, baseline))
         for name, linted in baseline.linters.items():
             # The baseline keeps only the end of what a linter said, so one that failed is run again.
             if not linted.ok and name not in baseline.unusable and kind_of(name) in lints.KINDS:

@@ -43,15 +43,13 @@ def fails_in(*numbers):
     return f"assert int(os.environ['RUN']) not in {numbers}"
 
 
-async def test_a_change_takes_two_full_runs_once_the_baseline_is_cached(project, runs):
+async def test_a_baseline_and_a_fix_take_one_full_run_each(project, runs):
     await project.start(CODE | GREEN)
-    await project.baseline()
-    runs.clear()
     await project.expect(FIX | SHOWS_THE_FIX, PROVEN)
     assert (runs.count(None), len(runs)) == (2, 6)
 
 
-@pytest.mark.parametrize("red", [(1, 3), (2, 3, 4), (3,), (4,), (3, 4), (3, 4, 5), tuple(range(3, 40)), (1, 2)])
+@pytest.mark.parametrize("red", [(1,), (1, 4), (2,), (2, 3), (2, 3, 4), tuple(range(2, 40)), (1, 2), (1, 3)])
 async def test_a_flaky_test_neither_spoils_nor_makes_a_proof(project, runs, red):
     await project.start(CODE | case("assert app.one() == 1", fails_in(*red)))
     await project.expect(FIX, CHECKED)
@@ -64,7 +62,7 @@ async def test_deleting_a_flaky_test_is_thrown_out(project, runs):
 
 async def test_a_flaky_new_test_is_held(project, runs):
     await project.start(CODE | GREEN)
-    await project.expect(FIX | case(fails_in(3), name="test_new.py"), HELD, "only some of the time")
+    await project.expect(FIX | case(fails_in(2), name="test_new.py"), HELD, "only some of the time")
 
 
 async def test_a_test_that_spoils_another_is_thrown_out(project):
