@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from datetime import date
 from enum import IntEnum
 from pathlib import Path
 
@@ -43,6 +44,18 @@ class Detected:
     runtimes: Mapping[str, str] = field(default_factory=dict)  # the versions that its manifest accepts
     env: Mapping[str, str] = field(default_factory=dict)
     stands_alone: bool = False  # it is a part even inside another package of its language
+    required_env: Mapping[str, str] = field(default_factory=dict)  # stand-ins, for those that nothing else gives
+    addresses: tuple[str, ...] = ()  # of the databases that its settings name
+
+
+@dataclass(frozen=True)
+class CiCommands:
+    """What a project's CI runs in one part's folder."""
+
+    before: Sequence[str] = ()  # the steps before the tests
+    test: str = ""
+    test_folder: str = ""  # where `test` runs, if that is a folder inside the part
+    everywhere: Sequence[str] = ()  # the steps of every job
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,9 @@ class RuntimePins:
     digits: int = 2  # how many numbers of a version matter
     newer_will_do: bool = False
     odd_are_brief: bool = False  # an odd release is soon withdrawn, so the next one stands in for it
+    oldest: str = ""  # that our probes run on; it stands in for any older one
+    nicknames: Mapping[str, str] = field(default_factory=dict)
+    in_use_on: Callable[[date], Sequence[str]] | None = None  # the releases that most projects used on a day
 
 
 @dataclass(frozen=True)
@@ -107,8 +123,7 @@ class Language:
     runtimes: tuple[RuntimePins, ...] = ()
     test_steps: str = ""  # a step of a CI job that runs its tests
     preparing_programs: str = ""  # a step before that one which we could run too
-    # Improves on `detect`, given the steps before the tests, the step that runs them, and every job's steps.
-    with_ci: Callable[[Detected, Sequence[str], str, Sequence[str]], Detected] | None = None
+    with_ci: Callable[[ProjectFiles, Detected, CiCommands], Detected] | None = None  # improves on `detect`
     runs_built_code: Callable[[ProjectFiles], bool] | None = None  # without it, tests need any build that CI runs first
 
     # Set-up.

@@ -63,6 +63,7 @@ class ProjectPart:
     examples: tuple[ExampleFile, ...] = ()
     services: tuple[Service, ...] = ()
     guessed: tuple[str, ...] = ()  # the further checks that rules found; one that cannot run is left out
+    setup_cleared: bool = False  # the owner said to install nothing
 
     def holds(self, path: str) -> bool:
         return not self.folder or f"{path}/".startswith(f"{self.folder}/")

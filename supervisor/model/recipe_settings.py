@@ -20,6 +20,8 @@ def _with(part: AnyPart, key: str, value: Any) -> AnyPart:
     if key == "services":  # one that was found keeps its user, password and port
         chosen = ([each for each in part.services if each.kind == kind] or [Service(kind)] for kind in value)
         return replace(part, services=tuple(service for alike in chosen for service in alike))
+    if key == "setup":
+        part = replace(part, setup_cleared=not value)
     return replace(part, **{key: value}, guessed=tuple(kind for kind in part.guessed if kind != key))
 
 

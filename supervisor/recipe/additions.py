@@ -81,7 +81,8 @@ def likely_manifests(checks: Checks, repository: ProjectFiles) -> list[Manifest]
 def _never_read(checks: Checks, repository: ProjectFiles) -> list[Manifest]:
     """The manifests of parts whose set-up reads none, because they had no dependencies when the recipe was made."""
     unread = (own for own in usual_manifests(checks) if not any(each.is_read(repository) for each in own))
-    manifests = (each for own in unread for each in own if each.part.languages or not each.setup.strip())
+    wanted = (each for own in unread for each in own if each.setup.strip() or not each.part.setup_cleared)
+    manifests = (each for each in wanted if each.part.languages or not each.setup.strip())
     return [each for each in manifests if not re.search(r"(?<!\S)-r\b", each.setup)]  # it may read an unusual one
 
 

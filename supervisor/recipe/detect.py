@@ -5,14 +5,15 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 
 from supervisor.git.mirror import Mirror
-from supervisor.languages.language import Detected, Language
+from supervisor.languages.language import CiCommands, Detected, Language
 from supervisor.languages.manifests import is_manifest
 from supervisor.languages.registry import LANGUAGES
 from supervisor.languages.tables import ProjectFiles
 from supervisor.model.proof import FURTHER_CHECKS, Checks, ProjectPart, RuntimeVersion
-from supervisor.recipe import containers, folders, lifting, pins, services, surroundings, workflows
+from supervisor.recipe import containers, folders, idle, lifting, pins, services, surroundings, workflows
 from supervisor.recipe.folders import Found
 from supervisor.recipe.lifting import TestJob
 from supervisor.recipe.workflows import CiJob
@@ -56,36 +57,44 @@ def _each_of(lines: Iterable[str]) -> str:
 
 
 def _with_ci(
-    language: Language, found: Detected, folder: str, own: Sequence[TestJob], jobs: Sequence[CiJob]
+    language: Language, found: Detected, files: ProjectFiles, own: Sequence[TestJob], jobs: Sequence[CiJob]
 ) -> Detected:
     if not language.with_ci:
         return found
+    folder = files.folder
     before = [step.line for each in own for step in each.before if lifting.runs_in(step, folder)]
-    test = next((each.test.line for each in own if each.test.line and lifting.runs_in(each.test, folder)), "")
-    steps = (step for job in jobs for step in job.steps if lifting.runs_in(step, folder))
-    return language.with_ci(found, before, test, [step.line for step in steps if "$" not in step.line])
+    tests = (each for each in own if each.test.line and (each.below or lifting.runs_in(each.test, folder)))
+    test, below = next(((each.test.line, each.below) for each in tests if not each.in_container), ("", ""))
+    steps = (step.line for job in jobs for step in job.steps if lifting.runs_in(step, folder))
+    return language.with_ci(files, found, CiCommands(before, test, below, [line for line in steps if "$" not in line]))
 
 
 def _part(
-    repository: ProjectFiles, jobs: Sequence[CiJob], part_folders: Collection[str], folder: str, found: Found
+    repository: ProjectFiles,
+    jobs: Sequence[CiJob],
+    part_folders: Collection[str],
+    folder: str,
+    found: Found,
+    idle_since: date | None,
 ) -> tuple[ProjectPart, list[str]]:
     """The part, and the files that it was read from."""
     files = repository.within(folder)
     tested = [name for name, each in found.items() if each.test]
-    own = {name: lifting.test_jobs(jobs, _BY_NAME[name], folder) for name in tested or found}
+    own = {name: lifting.test_jobs(jobs, _BY_NAME[name], folder, part_folders) for name in tested or found}
     chosen = [job for each in own.values() for job in each]
-    detected = [_with_ci(_BY_NAME[name], each, folder, own.get(name, ()), jobs) for name, each in found.items()]
-    around = surroundings.find(repository, files, chosen, bool(tested))
+    detected = [_with_ci(_BY_NAME[name], each, files, own.get(name, ()), jobs) for name, each in found.items()]
+    around = surroundings.find(repository, files, chosen, detected)
     needs_build = any(not (asks := _BY_NAME[name].runs_built_code) or asks(files) for name in own)
     lifted = lifting.preparation([step for each in chosen for step in each.before], folder, part_folders, needs_build)
     has_database = any(each.kind in ("postgres", "mysql") for each in around.services)
-    migrating = [f"{{ {each.migrate} || true; }}" for each in detected if each.migrate and has_database and not chosen]
+    unmigrated = has_database and not any(each.test.line and not each.in_container for each in chosen)
+    migrating = [f"{{ {each.migrate} || true; }}" for each in detected if each.migrate and unmigrated]
     further = {kind: _each_of(getattr(each, kind) for each in detected) for kind in FURTHER_CHECKS}
     accepted = {name: version for each in detected for name, version in each.runtimes.items()}
-    likeliest_first = [*(each.job for each in chosen), *jobs]
+    test_jobs, test = [each.job for each in chosen], _each_of(each.test for each in detected)
     part = ProjectPart(
-        setup=_in_turn(each.setup for each in detected),
-        test=_each_of(each.test for each in detected),
+        setup=idle.as_of(idle_since, _in_turn(each.setup for each in detected)),
+        test=test and lifting.git_settings(chosen) + test,
         junit="".join(each.junit for each in detected),
         name=folder,
         folder=folder,
@@ -97,7 +106,7 @@ def _part(
         migrations=further["migrations"],
         serve=next((each.serve for each in detected if each.serve), ""),
         runtimes=tuple(
-            RuntimeVersion(name, pins.wanted(name, version, files, likeliest_first))
+            RuntimeVersion(name, pins.wanted(name, version, files, test_jobs, jobs, idle_since))
             for name, version in accepted.items()
         ),
         env={name: value for each in detected for name, value in each.env.items()} | around.env,
@@ -132,12 +141,12 @@ def _remarks(repository: ProjectFiles, parts: Sequence[ProjectPart]) -> Iterator
         yield f"I left out {len(left_out)} more packages, from {left_out[0]} on."
 
 
-def recipe_of(repository: ProjectFiles) -> Checks:
+def recipe_of(repository: ProjectFiles, idle_since: date | None = None) -> Checks:
     jobs, packages = list(workflows.jobs(repository)), folders.packages(repository)
     parts, sources = [], []
     for folder, found in packages.items():
         for index, group in enumerate(_groups(found)):
-            part, read = _part(repository, jobs, packages, folder, group)
+            part, read = _part(repository, jobs, packages, folder, group, idle_since)
             parts.append(replace(part, name=posixpath.join(folder, part.languages[0])) if index else part)
             sources += read
     kept = list(_with_one_version_each(parts[:_MOST_PARTS]))
@@ -155,4 +164,5 @@ def recipe_of(repository: ProjectFiles) -> Checks:
 async def detect(mirror: Mirror, commit: str) -> Checks:
     paths = await mirror.files(commit)
     wanted = await asyncio.to_thread(lambda: sorted({*_files_to_read(paths)} & paths.keys()))
-    return await asyncio.to_thread(recipe_of, ProjectFiles(paths, await mirror.read(commit, wanted)))
+    repository = ProjectFiles(paths, await mirror.read(commit, wanted))
+    return await asyncio.to_thread(recipe_of, repository, await idle.since(mirror, commit))

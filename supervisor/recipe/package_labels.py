@@ -7,7 +7,8 @@ from collections.abc import Mapping
 FILES = ("package.json", "package-lock.json", "npm-shrinkwrap.json")
 
 _LABELS = ("version", "description", "keywords", "author", "contributors", "license", "homepage", "repository", "bugs")
-_PLAIN_INSTALL = re.compile(r"(npm (ci|install)|pnpm install|yarn( install)?)( --[\w=-]+)*")
+_INSTALL = r"(as-of \S+ )?(npm (ci|install)|pnpm install|yarn( install)?)( --[\w=-]+)*"
+_PLAIN_INSTALL = re.compile(rf"{_INSTALL}|\{{ {_INSTALL} \|\| {_INSTALL}; \}}")
 _INSTALL_HOOK = re.compile(r"(pre|post)?(install|prepare)|prepublish|dependencies")
 
 

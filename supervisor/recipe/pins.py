@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 
 from supervisor.languages.language import RuntimePins
 from supervisor.languages.registry import listed
 from supervisor.languages.tables import ProjectFiles, dig
+from supervisor.recipe import versions
 from supervisor.recipe.variables import as_table
 from supervisor.recipe.workflows import CiJob
+from supervisor.system.errors import Problem
 
 RUNTIMES = {runtime.name: runtime for runtime in listed(lambda language: language.runtimes)}
 DEVCONTAINERS = (".devcontainer/devcontainer.json", ".devcontainer.json")
@@ -17,10 +20,21 @@ FILES = {".tool-versions", *_MISE, *(name for runtime in RUNTIMES.values() for n
 
 def _release(runtime: RuntimePins, text: str) -> str:
     """3.13 for "python-3.13.2". Empty for "lts/*", "3.x" and the like."""
+    text = runtime.nicknames.get(text.strip().lower(), text)
     found = re.match(r"(?:v|c?python[-@]|ruby-|temurin-|openjdk-)?(\d+(?:\.\d+)*)", text.strip())
     numbers = found[1].split(".") if found else []
     numbers = numbers[1:] if runtime.digits == 1 and numbers[:1] == ["1"] else numbers  # Java 8 is also 1.8
-    return ".".join(numbers[: runtime.digits]) if len(numbers) >= runtime.digits else ""
+    if len(numbers) < runtime.digits:
+        return ""
+    return max(".".join(numbers[: runtime.digits]), runtime.oldest, key=versions.numbers)
+
+
+def _is_accepted(release: str, accepted: str) -> bool:
+    try:
+        spans = versions.parse(accepted)
+    except Problem:
+        return True
+    return any(not (span & versions.series(versions.numbers(release))).empty for span in spans)
 
 
 def _in_version_files(runtime: RuntimePins, folder: ProjectFiles) -> Iterator[str]:
@@ -43,20 +57,35 @@ def _in_dockerfile(runtime: RuntimePins, folder: ProjectFiles) -> Iterator[str]:
         yield from re.findall(rf"(?mi)^FROM +(?:--\S+ +)?(?:\S+/)?{runtime.name}:(\d[\d.]*)", each.text("Dockerfile"))
 
 
-def wanted(name: str, accepted: str, folder: ProjectFiles, jobs: Sequence[CiJob]) -> str:
-    """From a version file, CI, the Dockerfile, the manifest's own range or the devcontainer, in that order."""
+def _in_jobs(name: str, jobs: Sequence[CiJob]) -> list[list[str]]:
+    return [job.inputs.get(f"{name}-version", "").split("||") for job in jobs]
+
+
+def wanted(
+    name: str,
+    accepted: str,
+    folder: ProjectFiles,
+    test_jobs: Sequence[CiJob],
+    jobs: Sequence[CiJob],
+    idle_since: date | None,
+) -> str:
+    """The first that the manifest's range accepts, in the order of the candidates below; else that range."""
     if not (runtime := RUNTIMES.get(name)):
         return accepted
     candidates = [[text] for text in _in_version_files(runtime, folder)]
-    candidates += [job.inputs.get(f"{name}-version", "").split("||") for job in jobs]
+    candidates += _in_jobs(name, test_jobs)
     candidates += [[text] for text in _in_dockerfile(runtime, folder)]
+    candidates += _in_jobs(name, jobs)
     candidates += [[text] for text in _in_devcontainer(runtime, folder.outer or folder) if not accepted]
-    for choices in candidates:
-        if releases := [*dict.fromkeys(filter(None, (_release(runtime, text) for text in choices)))]:
-            if runtime.odd_are_brief and all(int(release) % 2 for release in releases):
-                releases.append(str(int(releases[-1]) + 1))
-            return f">={releases[0]}" if runtime.newer_will_do else " || ".join(releases)
-    return accepted
+    candidates += [[*runtime.in_use_on(idle_since)]] if idle_since and runtime.in_use_on else []
+    named = [[*dict.fromkeys(filter(None, (_release(runtime, text) for text in choices)))] for choices in candidates]
+    if not (usable := [kept for each in named if (kept := [one for one in each if _is_accepted(one, accepted)])]):
+        is_too_old = () < versions.pinned(accepted)[: runtime.digits] < versions.numbers(runtime.oldest)
+        return runtime.oldest if is_too_old and len(versions.pinned(accepted)) >= runtime.digits else accepted
+    releases = usable[0]
+    if runtime.odd_are_brief and all(int(release) % 2 for release in releases):
+        releases.append(str(int(releases[-1]) + 1))
+    return f">={releases[0]}" if runtime.newer_will_do else " || ".join(releases)
 
 
 def newest(ranges: Iterable[str]) -> str:

@@ -29,6 +29,8 @@ from supervisor.system.process import Finished
 
 _log = logging.getLogger(__name__)
 _INSIDE = "/workspace/services"
+# Settings written for Compose call a server by its container's name.
+_USUAL_NAMES = Mount(Path(__file__).with_name("service_hosts"), "/etc/hosts")
 _START_SECONDS = 300
 _LOOK_SECONDS = 0.01
 _OUTPUT_KEPT = 1 << 14
@@ -79,7 +81,7 @@ def title(service: Service) -> str:
     return f"{kind.title if kind else service.kind} {versions.dotted(versions.numbers(service.version)[:1])}".strip()
 
 
-def _with_defaults(service: Service) -> Service:
+def with_defaults(service: Service) -> Service:
     if not (kind := KINDS.get(service.kind)):
         have = ", ".join(each.title for each in KINDS.values())
         raise Problem(f"The project needs the service {service.kind[:80]}, which I cannot start. I have {have}.")
@@ -94,7 +96,7 @@ def _with_defaults(service: Service) -> Service:
 
 def url(service: Service) -> str:
     """Its address inside a sandbox."""
-    full = _with_defaults(service)
+    full = with_defaults(service)
     user = "" if full.kind == "redis" and full.user == "default" else full.user
     login = quote(user, safe="") + (f":{quote(full.password, safe='')}" if full.password else "")
     database = full.database or {"postgres": full.user, "redis": "0"}.get(full.kind, "")
@@ -103,7 +105,7 @@ def url(service: Service) -> str:
 
 def _servers(services: Sequence[Service]) -> list[_Server]:
     by_port: dict[int, list[Service]] = {}
-    for service in dict.fromkeys(map(_with_defaults, services)):
+    for service in dict.fromkeys(map(with_defaults, services)):
         for other in by_port.setdefault(service.port, []):
             if other.kind != service.kind:
                 raise Problem(f"{title(other)} and {title(service)} cannot both have port {service.port}.")
@@ -190,4 +192,4 @@ async def running(home: Home, services: Sequence[Service]) -> AsyncIterator[Sand
             extras = installed.extras | own | extras  # the first server of a kind is the default one
         for each in starting:
             await _wait_until_ready(*each)
-        yield forwarding.routes(ports) | extras if ports else extras
+        yield forwarding.routes(ports) | extras | SandboxExtras((_USUAL_NAMES,)) if ports else extras

@@ -14,7 +14,7 @@ from supervisor.git.workspace import SandboxExtras
 from supervisor.languages.registry import LANGUAGES, listed
 from supervisor.languages.toolchain import BIN, DEPENDENCIES, PROGRAMS, Needs, Toolchain, standalone_program
 from supervisor.model.proof import RuntimeVersion
-from supervisor.recipe import runtime_store, runtimes
+from supervisor.recipe import idle, runtime_store, runtimes
 from supervisor.system.home import Home
 
 FILES_TO_READ = tuple(dict.fromkeys(listed(lambda language: language.toolchain_files)))
@@ -49,6 +49,7 @@ async def find(needs: Needs, home: Home, wanted: Sequence[RuntimeVersion]) -> Pr
         Toolchain(env={"PATH": f"{PROGRAMS}:{SYSTEM_PATH}", "PLAYWRIGHT_BROWSERS_PATH": f"{DEPENDENCIES}/browsers"}),
         Toolchain(chosen.extras.mounts, chosen.extras.env, programs=chosen.programs),
         Toolchain(env={"PATH": BIN}, prepare=(f"mkdir -p {BIN}",)),
+        idle.toolchain(needs),
         *_other_programs(needs),
         *await asyncio.gather(*(language.toolchain(needs) for language in LANGUAGES if language.toolchain)),
     ]

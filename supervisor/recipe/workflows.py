@@ -110,6 +110,14 @@ def _assignments(line: str) -> tuple[dict[str, str], str]:
     return {name: value for name, value in env.items() if not re.search("[$`]", value)}, line
 
 
+def _with_known_folders(line: str, folder: str) -> str:
+    """As in `export PYTHONPATH=$PYTHONPATH:$(pwd)/src`."""
+    line = re.sub(r"\$\{?PYTHONPATH\}?:|:\$\{?PYTHONPATH\b\}?", "", line)
+    line = re.sub(r"\$GITHUB_WORKSPACE\b|\$\{GITHUB_WORKSPACE\}", WORKSPACE, line)
+    here = posixpath.join(WORKSPACE, folder).rstrip("/")
+    return re.sub(r"\$PWD\b|\$\{PWD\}|\$\(pwd\)|`pwd`", here, line) if re.fullmatch(r"[\w./-]*", folder) else line
+
+
 def _folder(outer: str, inner: str) -> str:
     folder = posixpath.normpath(posixpath.join(outer, inner)).removeprefix(WORKSPACE).lstrip("/")
     return "" if folder == "." else folder
@@ -119,7 +127,7 @@ def _steps(project: ProjectFiles, whole: CiStep, depth: int = 0) -> Iterator[CiS
     """A step's script as plain commands. A test script of the repository's is followed."""
     folder, env = whole.folder, dict(whole.env)
     for line in _plain_lines(whole.line):
-        own, line = _assignments(line.removeprefix("export "))
+        own, line = _assignments(_with_known_folders(line, folder).removeprefix("export "))
         line = re.sub(r"^(?=\S+\.py\b)", "python ", _INSIDE_ENVIRONMENT.sub("", line))
         if not line:
             env |= own
@@ -156,14 +164,18 @@ def _job(project: ProjectFiles, path: str, workflow: object, name: str, job: Map
     usual_folder = dig(job, "defaults/run/working-directory") or dig(workflow, "defaults/run/working-directory") or ""
     steps: list[CiStep] = []
     inputs: dict[str, str] = {}
+    started: list[Service | None] = []
     for step, known in _with_local_actions(project, job.get("steps"), context):
         inputs |= {key: " || ".join(known.choices(value)) for key, value in texts(step.get("with")).items()}
         folder = re.sub(r"\$\{\{\s*matrix\..*?\}\}", "*", str(step.get("working-directory") or usual_folder))
         script = known.fill(str(step.get("run") or ""))
         whole = CiStep(script, _folder("", known.fill(folder)), env | known.env(step.get("env")), "if" in step)
         steps += _steps(project, whole)
-        env = env | {variable: value for variable, value in _FOR_LATER_STEPS.findall(script) if "$" not in value}
-    services = {
+        started.append(containers.in_action(str(step.get("uses", "")), known.env(step.get("with"))))
+        exported = _FOR_LATER_STEPS.findall(_with_known_folders(script, whole.folder))
+        env = env | {variable: value for variable, value in exported if "$" not in value}
+    started += [containers.in_command(words(step.line)) for step in steps]
+    services = {each.kind: each for each in started if each} | {
         host: containers.service(
             context.fill(str(dig(each, "image") or "")), context.env(dig(each, "env")), dig(each, "ports")
         )

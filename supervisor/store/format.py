@@ -49,7 +49,7 @@ from supervisor.store.codec import Codec, stored
 
 _PART = (
     "setup test e2e lint typecheck junit name folder languages prepare build migrations runtimes env examples services "
-    "guessed serve pages"
+    "guessed serve pages setup_cleared"
 )
 
 CODEC = Codec(

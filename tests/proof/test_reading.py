@@ -34,6 +34,7 @@ deps = pytest
     --pre
     $(canary)
 """
+LOOSELY = "npm install --legacy-peer-deps"
 DETECTED = [
     ({"README.md": "x"}, "", ""),
     ({"test_a.py": UNIT}, "", "python -m unittest"),
@@ -80,14 +81,14 @@ DETECTED = [
     ),
     ({"test_a.py": UNIT, "tox.ini": "[testenv]\ncommands = nosetests\ndeps = nose"}, "", "python -m unittest"),
     ({"test_a.py": UNIT, "pyproject.toml": "[[broken"}, "", "python -m unittest"),
-    (JEST | {"package-lock.json": "{}", "tools/test_a.py": BARE}, "npm ci", "npm test"),
+    (JEST | {"package-lock.json": "{}", "tools/test_a.py": BARE}, f"{{ npm ci || {LOOSELY}; }}", "npm test"),
     (JEST | {"pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile", "pnpm test"),
     (JEST | {"yarn.lock": "# yarn lockfile v1"}, "yarn install --frozen-lockfile", "yarn test"),
     (package(scripts={"test": 'echo "Error: no test specified"'}) | {"a.test.js": ""}, "", "node --test"),
     ({"package.json": "[1"}, "", ""),
     (
         JEST | {"test_a.py": UNIT, "requirements.txt": "six"},
-        "pip install -r requirements.txt && npm install",
+        f"pip install -r requirements.txt && {{ npm install || {LOOSELY}; }}",
         "python -m unittest || failed=1; npm test || failed=1; exit ${failed:-0}",
     ),
     ({"Makefile": "check: all\n\t./a\n"}, "", "make check"),

@@ -24,8 +24,8 @@ services:
 """
 
 
-def recipe(files):
-    return recipe_of(ProjectFiles(files, {path: text.encode() for path, text in files.items()}))
+def recipe(files, idle_since=None):
+    return recipe_of(ProjectFiles(files, {path: text.encode() for path, text in files.items()}), idle_since)
 
 
 def package(folder="", **fields):
@@ -41,6 +41,7 @@ def python(version):
     return (RuntimeVersion("python", version),)
 
 
+NPM = "{ npm install || npm install --legacy-peer-deps; }"
 SETS_UP_PYTHON = {"uses": "actions/setup-python@v5", "with": {"python-version": "${{ matrix.python }}"}}
 MATRIX = {"matrix": {"python": ["3.10", "3.13.1"]}}
 ROOTS = {
@@ -141,7 +142,7 @@ ROOTS = {
     ),
     "no tests, but dependencies and checks": (
         package(dependencies={"a": "1"}, scripts={"build": "vite build", "lint": "eslint", "test": "tsc"}),
-        {"setup": "npm install", "test": "", "build": "npm run build", "lint": "npm run lint"},
+        {"setup": NPM, "test": "", "build": "npm run build", "lint": "npm run lint"},
     ),
     "the Dockerfile's version comes before the manifest's range": (
         PYTHON | {"Dockerfile": "FROM python:3.9.10-slim AS build", "setup.cfg": "python_requires = >=3.7"},
@@ -256,11 +257,11 @@ PARTS = {
     ),
     "a workspace that tests itself": (
         package(workspaces=["a"], scripts={"test": "turbo test"}) | package("a/", **JEST),
-        [("", "npm install", "npm run test -- --continue")],
+        [("", NPM, "npm run test -- --continue")],
     ),
     "a workspace beside Python": (
         PYTHON | package(workspaces=["a"]) | package("a/", **JEST),
-        [("", "pip install -r requirements.txt pytest && npm install", "python -m pytest"), ("a", "", "npm test")],
+        [("", f"pip install -r requirements.txt pytest && {NPM}", "python -m pytest"), ("a", "", "npm test")],
     ),
     "a uv workspace": (
         {"pyproject.toml": "[tool.uv.workspace]\nmembers = ['api']", "uv.lock": "", "api/pyproject.toml": ""}
@@ -269,7 +270,7 @@ PARTS = {
     ),
     "no examples or documentation": (
         package("web/", **JEST) | package("docs/", **JEST) | package("examples/a/", **JEST),
-        [("web", "npm install", "npm test")],
+        [("web", NPM, "npm test")],
     ),
 }
 

@@ -1,10 +1,31 @@
 """JavaScript and TypeScript on Node: npm, pnpm and Yarn; node:test, Vitest, Jest, Mocha and Playwright."""
 
+from datetime import date
+
 from supervisor.languages.javascript import detect, grammars, indexes, node, npm_packages
 from supervisor.languages.language import Language, RuntimePins, SharedFile
 from supervisor.languages.tables import lock_without_own_version
 
 _NPM_LOCKS = r"(^|/)(package-lock|npm-shrinkwrap)\.json$"
+_LONG_TERM = {"fermium": "14", "gallium": "16", "hydrogen": "18", "iron": "20", "jod": "22", "krypton": "24"}
+
+
+def _in_use_on(day: date) -> list[str]:
+    """Node 20 got long-term support in October 2023, and the next even release gets it each year."""
+    newest = 2 * (day.year - 2013 - (day.month < 11))
+    return [str(max(major, 0)) for major in (newest - 2, newest)]
+
+
+_NODE = RuntimePins(
+    "node",
+    (".nvmrc", ".node-version"),
+    ("nodejs",),
+    digits=1,
+    odd_are_brief=True,
+    oldest="14",
+    nicknames={f"lts/{name}": major for name, major in _LONG_TERM.items()},
+    in_use_on=_in_use_on,
+)
 
 JAVASCRIPT = Language(
     "javascript",
@@ -30,13 +51,13 @@ JAVASCRIPT = Language(
     dependency_readers={_NPM_LOCKS: lock_without_own_version},
     detect=detect.detect,
     files_to_read=detect.sample_of_tests,
-    runtimes=(RuntimePins("node", (".nvmrc", ".node-version"), ("nodejs",), digits=1, odd_are_brief=True),),
+    runtimes=(_NODE,),
     test_steps=detect.TEST_STEPS,
     preparing_programs=r"^(node|npm|npx|pnpm|yarn) ",
     with_ci=detect.with_ci,
     runs_built_code=detect.runs_built_code,
     toolchain=node.toolchain,
-    toolchain_files=("package.json", "pnpm-lock.yaml"),
+    toolchain_files=("package.json", "pnpm-lock.yaml", "yarn.lock"),
     programs=("node",),
     registry_query=("npm", "config", "get", "registry"),
     index_readers={"npm": indexes.read_npm},

@@ -1,11 +1,14 @@
 """Finds the commands of a JavaScript package, alone or in a workspace."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
+from supervisor.languages.javascript import scripts
+from supervisor.languages.javascript.scripts import launched
+from supervisor.languages.javascript.scripts import script as script
 from supervisor.languages.javascript.serving import serve_command
-from supervisor.languages.language import Confidence, Detected
+from supervisor.languages.language import CiCommands, Confidence, Detected
 from supervisor.languages.tables import ProjectFiles, dig, parts
 
 DEPENDENCY_KEYS = """dependencies devDependencies optionalDependencies peerDependencies overrides resolutions pnpm
@@ -19,13 +22,12 @@ LOCKS = {
     "npm-shrinkwrap.json": "npm",
 }
 TEST_STEPS = (
-    r"^((npm|pnpm|yarn|bun|(npx )?(turbo|nx)) (.* )?(test|coverage)|\w+ (.* )?(vitest|jest|mocha))\b|^node .*--test"
+    r"^((npm|pnpm|yarn|bun|(npx )?(turbo|nx)) (.* )?(test|coverage)|\w+ (.* )?(vitest|jest|mocha|ava))\b|^node .*--test"
 )
 
 _TEST_FILE = re.compile(r"(^|/)(test|__tests__)/.*\.[cm]?[jt]sx?$|[._-](test|spec)\.[cm]?[jt]sx?$")
 _FOUND_BY_NODE = re.compile(r"(^|/)test/.*\.[cm]?js$|[._-]test\.[cm]?js$")
-_RUNNER = re.compile(r"vitest|jest|mocha|--test\b")
-_IN_A_BROWSER = re.compile(r"\b(playwright test|cypress run)\b")
+_RUNNER = re.compile(r"""vitest|jest|mocha|--test\b|"(ava|tap|jasmine|react-scripts)":""")
 _NOT_TESTS = re.compile(r"\b(tsc|eslint|prettier|lint|format|build|production|mix)\b")
 _GENERATES = re.compile(r"\b(generate|codegen|gen|build|compile|tsc|svelte-kit sync|nux[ti] prepare)\b")
 _NEEDS_MORE = re.compile(r"install|husky|electron|gyp|rebuild|\bcd |[|;$(]")  # a network, or writable dependencies
@@ -35,6 +37,9 @@ _SCRIPTS = {
     "build": ("build",),
 }
 _UNIT_SCRIPTS = ("test:unit", "test-unit", "unit", "test:ci", "test:run")
+_TEST_SCRIPT = re.compile(
+    r"(?!.*(e2e|watch|debug|ui|update|browser|integration|storybook|live))(tests?|vitest|jest|mocha)\b.*"
+)
 _SAMPLED_TESTS = 10
 
 
@@ -42,14 +47,14 @@ def sample_of_tests(paths: Collection[str]) -> list[str]:
     return [*filter(_TEST_FILE.search, paths)][:_SAMPLED_TESTS]
 
 
-def script(project: ProjectFiles, name: str) -> str:
-    text = str(dig(project.table("package.json"), f"scripts/{name}") or "")
-    return "" if "no test specified" in text else text
+def _dependencies(project: ProjectFiles) -> set[str]:
+    manifest = project.table("package.json")
+    tables = (manifest.get(key) for key in ("dependencies", "devDependencies"))
+    return {name for table in tables if isinstance(table, dict) for name in table}
 
 
 def _depends_on(project: ProjectFiles, name: str) -> bool:
-    tables = (project.table("package.json").get(key) for key in ("dependencies", "devDependencies"))
-    return any(isinstance(table, dict) and name in table for table in tables)
+    return name in _dependencies(project)
 
 
 def _members(project: ProjectFiles) -> object:
@@ -61,12 +66,33 @@ def workspace_of(project: ProjectFiles) -> ProjectFiles | None:
     return next((outer for outer in project.above() if project.is_member(outer, _members(outer))), None)
 
 
+def _oldest_major(accepted: object) -> int:
+    return min(map(int, re.findall(r"(?<![\w.])v?(\d{1,3})", str(accepted or ""))), default=0)
+
+
+def _oldest_for_dependencies(project: ProjectFiles) -> int:
+    """The lock file says which Node each package needs."""
+    root = workspace_of(project) or project
+    if root.has("pnpm-lock.yaml"):
+        entry = r"(?m)^  ['/]?(@?[^@\s]+)@.*\n    resolution: .*\n    engines: \{node: ([^,}]*)"
+        needs = re.findall(entry, root.text("pnpm-lock.yaml"))
+    else:
+        locked = root.table("package-lock.json").get("packages")
+        entries = locked.items() if isinstance(locked, dict) else ()
+        needs = [(path.removeprefix("node_modules/"), dig(each, "engines/node")) for path, each in entries]
+    direct = _dependencies(project)
+    return max((_oldest_major(accepted) for name, accepted in needs if name in direct), default=0)
+
+
 def _node_range(project: ProjectFiles) -> str:
-    """From version 11, pnpm itself needs a newer Node than many packages do."""
-    accepted = str(dig(project.table("package.json"), "engines/node") or "")
+    """What it depends on may need a newer Node than the package says. So does pnpm itself, from version 11."""
+    manifest = project.table("package.json")
+    accepted = str(dig(manifest, "engines/node") or dig(manifest, "volta/node") or "")
     pnpm = re.match(r"pnpm@(\d+)", str((workspace_of(project) or project).table("package.json").get("packageManager")))
-    oldest = min(map(int, re.findall(r"(?<![\d.])\d+", accepted)), default=0)
-    return ">=22.13" if pnpm and int(pnpm[1]) >= 11 and oldest < 22 else accepted
+    oldest, needed = _oldest_major(accepted), _oldest_for_dependencies(project)
+    if pnpm and int(pnpm[1]) >= 11 and max(oldest, needed) < 22:
+        return ">=22.13"
+    return f">={needed}" if needed > max(oldest, 14) else accepted
 
 
 def manager_of(project: ProjectFiles) -> str:
@@ -87,12 +113,8 @@ def _install(project: ProjectFiles, manager: str) -> str:
         return ""
     if manager == "bun":
         return "bun install" + (" --frozen-lockfile" if is_locked else "")
-    return "npm ci" if is_locked else "npm install"
-
-
-def _launcher(manager: str) -> str:
-    """What starts a program that the package depends on."""
-    return {"bun": "bunx", "yarn": "yarn"}.get(manager, "npx")
+    # Where no CI installs afresh, a lock file falls behind and peers come to conflict, with nobody noticing.
+    return f"{{ {'npm ci' if is_locked else 'npm install'} || npm install --legacy-peer-deps; }}"
 
 
 def _without_bailing(main: str, manager: str) -> str:
@@ -106,19 +128,43 @@ def _without_bailing(main: str, manager: str) -> str:
     )
 
 
+def _from_script(project: ProjectFiles, manager: str, name: str) -> str:
+    found = scripts.pruned(project, manager, name)
+    if found.is_whole or not found.commands:
+        return f"{manager} test" if name == "test" and manager != "bun" else f"{manager} run {name}"
+    return " && ".join(found.commands)
+
+
+def _unit_script(project: ProjectFiles, manager: str) -> str | None:
+    """Any other script's name must say that it tests, and not that it does more."""
+    others = (name for name in scripts.names(project) if _TEST_SCRIPT.fullmatch(name))
+    unusual = (name for name in others if scripts.pruned(project, manager, name).runs_unit_tests)
+    return next((name for name in _UNIT_SCRIPTS if script(project, name)), None) or next(unusual, None)
+
+
 def _test(project: ProjectFiles, manager: str) -> str:
     main, has_files = script(project, "test"), any(map(_TEST_FILE.search, project.paths))
-    unit = next((name for name in _UNIT_SCRIPTS if script(project, name)), None)
-    if unit and (not main or _IN_A_BROWSER.search(main) or re.search(r"\bdocker\b|--watch(All)?(?![=\w])", main)):
-        return f"{manager} run {unit}"
-    if main and (has_files or _RUNNER.search(project.text("package.json")) or not _NOT_TESTS.search(main)):
-        return _without_bailing(main, manager) or ("bun run test" if manager == "bun" else f"{manager} test")
+    whole = scripts.pruned(project, manager, "test")
+    only_browser = scripts.IN_A_BROWSER.search(whole.text) and not whole.runs_unit_tests
+    never_ends = re.search(r"\bdocker\b|--watch(All)?(?![=\w])", main)
+    if (not whole.commands or not main or only_browser or never_ends) and (unit := _unit_script(project, manager)):
+        return _from_script(project, manager, unit)
+    has_runner = _depends_on(project, "vitest") or _depends_on(project, "jest")
+    # Playwright is the only runner of browser tests that reports each one.
+    is_usable = "playwright" in whole.text and not has_runner if only_browser else whole.commands
+    if (
+        main
+        and is_usable
+        and (has_files or _RUNNER.search(project.text("package.json")) or not _NOT_TESTS.search(main))
+    ):
+        return _without_bailing(main, manager) or _from_script(project, manager, "test")
     if _members(project) and not any(re.match(r"(vitest|jest)\.(config|workspace)", path) for path in project.paths):
         return ""  # each package has its own
     if runner := next((name for name in ("vitest", "jest") if _depends_on(project, name)), None):
-        return f"{_launcher(manager)} {runner}"
+        return launched(manager, runner)
     nested = tuple(path.removesuffix("package.json") for path in project.paths if path.endswith("/package.json"))
-    return "node --test" if any(_FOUND_BY_NODE.search(p) and not p.startswith(nested) for p in project.paths) else ""
+    is_found = any(_FOUND_BY_NODE.search(path) and not path.startswith(nested) for path in project.paths)
+    return "node --test" if is_found and not only_browser else ""
 
 
 def _further_checks(project: ProjectFiles, manager: str) -> dict[str, str]:
@@ -131,7 +177,9 @@ def _further_checks(project: ProjectFiles, manager: str) -> dict[str, str]:
             found[kind] = f"{manager} run {name}"
     builds_types = re.search(r"\btsc\b", script(project, "build") + script(project, "lint"))
     if project.has("tsconfig.json") and _depends_on(project, "typescript") and not (builds_types or _members(project)):
-        found.setdefault("typecheck", f"{_launcher(manager)} tsc --noEmit")
+        found.setdefault("typecheck", launched(manager, "tsc --noEmit"))
+    if (linters := scripts.pruned(project, manager, "test").linters) and "lint" not in found:
+        found["lint"] = " && ".join(linters)
     return found
 
 
@@ -141,23 +189,28 @@ def _generators(project: ProjectFiles, manager: str) -> list[str]:
     steps += ["prisma generate"] if _depends_on(project, "prisma") else []
     steps += ["svelte-kit sync"] if _depends_on(project, "@sveltejs/kit") else []
     wanted = dict.fromkeys(step for step in steps if _GENERATES.search(step) and not _NEEDS_MORE.search(step))
-    own_program = re.compile(r"(node|npm|npx|pnpm|yarn|bunx?|bash|sh) |\./|\w+=")
-    return [step if own_program.match(step) else f"{_launcher(manager)} {step}" for step in wanted]
+    return [launched(manager, step) for step in wanted]
 
 
 def _downloads(project: ProjectFiles, manager: str, test: str) -> list[str]:
     """What tools would fetch when they first run, which is too late: only set-up has a network."""
-    in_browser = test.endswith(" test") and "playwright" in script(project, "test")
+    in_browser = test.endswith(" test") and "playwright" in scripts.pruned(project, manager, "test").text
     in_browser |= any(_depends_on(project, f"@vitest/browser{ending}") for ending in ("", "-playwright"))
     steps = ["playwright install chromium"] if in_browser else []
     steps += ["prisma generate"] if _depends_on(project, "prisma") else []
-    return [f"{{ {_launcher(manager)} {step} || true; }}" for step in steps]
+    return [f"{{ {launched(manager, step)} || true; }}" for step in steps]
 
 
 def _env(project: ProjectFiles) -> dict[str, str]:
     """These packages download a desktop program as they install, past any proxy."""
     skips = {"electron": {"ELECTRON_SKIP_BINARY_DOWNLOAD": "1"}, "cypress": {"CYPRESS_INSTALL_BINARY": "0"}}
-    unused = (name for name in skips if _depends_on(project, name) and name not in script(project, "test"))
+    skips |= {"puppeteer": {"PUPPETEER_SKIP_DOWNLOAD": "1"}, "chromedriver": {"CHROMEDRIVER_SKIP_DOWNLOAD": "true"}}
+    tests = project.text(*sample_of_tests(project.paths)) + script(project, "test").replace("cypress", "")
+    locked = project.text(*LOCKS)  # another package may bring one along
+    present = (
+        name for name in skips if _depends_on(project, name) or re.search(rf"""(?m)(/|^ *"?){name}["@]""", locked)
+    )
+    unused = (name for name in present if name == "cypress" or name not in tests)
     return {variable: value for name in unused for variable, value in skips[name].items()}
 
 
@@ -192,14 +245,21 @@ def detect(project: ProjectFiles) -> Detected | None:
     return with_manager(project, "npm" if (manager := manager_of(project)) == "bun" else manager)
 
 
-def with_ci(found: Detected, before: Sequence[str], test: str, everywhere: Sequence[str]) -> Detected:
-    """A project whose CI installs more loosely than `npm ci` often has a lock file that `npm ci` refuses."""
-    installs = (re.fullmatch(r"npm (ci|i|install)((?: --[\w=-]+)*)", line) for line in before)
+def with_ci(project: ProjectFiles, found: Detected, ci: CiCommands) -> Detected:
+    """Of several lock files, CI shows which is kept up. One that installs loosely may keep up none."""
+    used = (
+        re.match(r"(npm|pnpm|yarn)( (ci|i|install)\b| --|$)(?!.* (-g|--global|--version))", line) for line in ci.before
+    )
+    manager = next((match[1] for match in used if match), "")
+    is_locked = any(project.has(lock) for lock, owner in LOCKS.items() if owner == manager)
+    if is_locked and not project.table("package.json").get("packageManager"):
+        found = replace(with_manager(project, manager), confidence=found.confidence) if found.test else found
+    installs = (re.fullmatch(r"npm (ci|i|install)((?: --[\w=-]+)*)", line) for line in ci.before)
     if not (theirs := next(filter(None, installs), None)):
         return found
     options = "".join(re.findall(r" --(?:legacy-peer-deps|force)\b", theirs[2]))
-    command = r"\g<0>" if theirs[1] == "ci" else "npm install"
-    return replace(found, setup=re.sub(r"^npm (ci|install)", command + options, found.setup))
+    command = "npm ci" if theirs[1] == "ci" and is_locked else "npm install"
+    return replace(found, setup=re.sub(r"^\{ npm .*?; \}", command + options, found.setup))
 
 
 def runs_built_code(project: ProjectFiles) -> bool:

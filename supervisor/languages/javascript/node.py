@@ -12,9 +12,11 @@ def _package_manager(needs: Needs, name: str) -> str:
     """The npm package that holds the version of pnpm or Yarn that the project asks for."""
     pinned = re.match(rf"{name}@((\d+)[\w.-]*)", needs.setting("package.json", "packageManager"))
     if name == "pnpm":
-        lock = re.match(rb"lockfileVersion: '?([56])", needs.contents.get("pnpm-lock.yaml", b""))
-        return f"pnpm@{pinned[1] if pinned else int(lock[1]) + 2 if lock else 10}"
-    if int(pinned[2]) > 1 if pinned else ".yarnrc.yml" in needs.paths:
+        old = re.match(rb"lockfileVersion: '?([56])", needs.contents.get("pnpm-lock.yaml", b""))
+        return f"pnpm@{pinned[1] if pinned else int(old[1]) + 2 if old else 10}"
+    lock = needs.text("yarn.lock")[:500]
+    is_modern = "__metadata:" in lock or (".yarnrc.yml" in needs.paths and "yarn lockfile v1" not in lock)
+    if int(pinned[2]) > 1 if pinned else is_modern:
         return f"@yarnpkg/cli-dist@{pinned[1] if pinned else 4}"
     return "yarn@1"
 
@@ -30,8 +32,10 @@ async def toolchain(needs: Needs) -> Toolchain:
         prepare += [f"ln -s {shlex.quote(f'{prefix}/{npm}/bin/{name}-cli.js')} {BIN}/{name}" for name in ("npm", "npx")]
     managers = (_package_manager(needs, name) for name in ("pnpm", "yarn") if needs.names(name))
     prepare += [f"npm install --global --ignore-scripts --prefix {DEPENDENCIES} {package}" for package in managers]
-    env = {f"npm_config_{name}": "false" for name in ("update_notifier", "audit", "fund", "verify_deps_before_run")}
-    env |= {"npm_config_manage_package_manager_versions": "false", "YARN_GLOBAL_FOLDER": f"{DEPENDENCIES}/yarn"}
+    env = {f"npm_config_{name}": "false" for name in ("update_notifier", "audit", "fund")}
+    env |= {"YARN_GLOBAL_FOLDER": f"{DEPENDENCIES}/yarn"}
+    if needs.names("pnpm"):  # npm would warn of these at every start
+        env |= {f"npm_config_{name}": "false" for name in ("verify_deps_before_run", "manage_package_manager_versions")}
     # pnpm 11 ignores npm's variables, and would try to install before every script.
     env |= {f"pnpm_config_{name}": "false" for name in ("update_notifier", "verify_deps_before_run")}
     env |= {"npm_config_fetch_retry_mintimeout": "1000", "npm_config_fetch_retry_maxtimeout": "5000"}

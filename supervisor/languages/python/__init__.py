@@ -1,8 +1,10 @@
 """Python: pip, uv, Poetry, PDM, Hatch and Pipenv; pytest, unittest and Django's runner."""
 
+from datetime import date
+
 from supervisor.languages.grammar import Grammar
 from supervisor.languages.language import Language, RuntimePins, SharedFile
-from supervisor.languages.python import checks, detect, environment, indexes, manifests, migrations, outline, wheels
+from supervisor.languages.python import ci, detect, environment, indexes, manifests, migrations, outline, wheels
 from supervisor.languages.python.marking import MARKING
 from supervisor.languages.tables import lock_without_own_version
 from supervisor.languages.toolchain import PROBES
@@ -17,6 +19,13 @@ _GRAMMAR = Grammar(
     bracketed=False,
     marking=MARKING,
 )
+
+
+def _in_use_on(day: date) -> list[str]:
+    """Python 3.12 came out in October 2023, one follows each year, and packages take half a year to catch up."""
+    newest = day.year - 2012 - (day.month < 4)
+    return [f"3.{minor}" for minor in range(max(newest - 2, 0), newest + 1)]
+
 
 PYTHON = Language(
     "python",
@@ -56,10 +65,10 @@ PYTHON = Language(
     detect=detect.detect,
     files_to_read=detect.files_to_read,
     application_files=r"(^|/)(requirements\.txt|Pipfile)$",
-    runtimes=(RuntimePins("python", (".python-version", "runtime.txt")),),
+    runtimes=(RuntimePins("python", (".python-version", "runtime.txt"), oldest="3.7", in_use_on=_in_use_on),),
     test_steps=r"\b(pytest|unittest|tox|nox)\b|manage\.py test|^hatch (run )?test|^coverage run",
     preparing_programs=r"^(python3?|alembic|flask|django-admin) ",
-    with_ci=checks.with_ci,
+    with_ci=ci.with_ci,
     own_environment=detect.own_environment,
     toolchain=environment.toolchain,
     toolchain_files=(".python-version", "pyproject.toml", "poetry.lock"),

@@ -1,22 +1,24 @@
 """Finds a Python project's set-up and test commands."""
 
+import fnmatch
 import posixpath
 import re
 import shlex
 from collections.abc import Collection, Iterable
 
 from supervisor.languages.language import Confidence, Detected, Environment
-from supervisor.languages.python import serving
+from supervisor.languages.python import serving, settings, test_tools
 from supervisor.languages.python.checks import further_checks
-from supervisor.languages.python.manifests import requirements
+from supervisor.languages.python.manifests import REQUIREMENTS, requirements
 from supervisor.languages.tables import ProjectFiles, dig
 from supervisor.languages.toolchain import DEPENDENCIES
 
-_TEST_GROUPS = ("test", "tests", "testing", "dev", "develop", "development", "local")
+_TEST_GROUPS = ("test", "tests", "testing", "dev", "develop", "development", "local", "ci")
 _PYTEST_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml")
 _FOUND_BY_PYTEST = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py")
 _REQUIREMENT = re.compile(r"[A-Za-z][\w.-]*(\[[\w,-]+\])?\s*([<>=!~][\w.*<>=!~, ]*)?")
-_TEST_FILE = re.compile(r"(.*/)?(test[^/]*|[^/]*_test)\.py")
+_TEST_FILE = re.compile(r"(.*/)?(test[^/]*|[^/]*_tests?)\.py")
+_MANAGE = re.compile(r"([\w-]+/)?manage\.py")
 _CONFTEST = re.compile(r"([^/]+/){1,3}conftest\.py")
 _SAMPLED_TESTS = 60
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
@@ -32,13 +34,8 @@ _BUILD_SETTINGS = [
     "maturin",
     "scikit-build",
 ]
-_PLUGIN_SETTINGS = {
-    "pytest-django": r"DJANGO_SETTINGS_MODULE|--ds\b",
-    "pytest-cov": r"addopts[^#]*?--cov",
-    "pytest-asyncio": r"asyncio_mode",
-}
 _HAS_NO_WHEEL = re.compile(r"""(?mi)(^|["'])(psycopg2|mysqlclient|uwsgi)(?![\w-])""")
-_TEST_SETTINGS = re.compile(r"\w+(/\w+)?/(settings[/_]test(s|ing)?)\.py")
+_TEST_SETTINGS = re.compile(r"\w+(/\w+)?/(settings[/_]test(s|ing)?|test_settings)\.py")
 
 
 def _sample_of_tests(paths: Iterable[str]) -> list[str]:
@@ -47,7 +44,9 @@ def _sample_of_tests(paths: Iterable[str]) -> list[str]:
 
 
 def files_to_read(paths: Collection[str]) -> list[str]:
-    return [*_PYTEST_FILES, "manage.py", *serving.FILES, *_sample_of_tests(paths), *filter(_CONFTEST.fullmatch, paths)]
+    patterns = (_CONFTEST, _MANAGE, _TEST_SETTINGS, settings.FILES)
+    matching = (path for pattern in patterns for path in filter(pattern.fullmatch, paths))
+    return [*_PYTEST_FILES, "conftest.py", *serving.FILES, *_sample_of_tests(paths), *matching]
 
 
 def _packages_below(project: ProjectFiles) -> list[str]:
@@ -64,11 +63,15 @@ def _tests(project: ProjectFiles) -> list[str]:
     return [path for path in with_tests if re.search(rb"def |class ", project.contents[path])]
 
 
+def _django_folder(project: ProjectFiles) -> str | None:
+    """Where Django's manage.py is, which may be one folder down. Flask projects have a script of that name too."""
+    scripts = (path for path in project.paths if _MANAGE.fullmatch(path) and "flask" not in project.text(path).lower())
+    return min((each for each in map(posixpath.dirname, scripts) if each not in _packages_below(project)), default=None)
+
+
 def _manage(project: ProjectFiles) -> str:
-    """The command that starts Django's manage.py, which may be one folder down."""
-    scripts = (path for path in project.paths if re.fullmatch(r"([\w-]+/)?manage\.py", path))
-    own = [folder for folder in map(posixpath.dirname, scripts) if folder not in _packages_below(project)]
-    return "" if not own else f"cd {min(own)} && python manage.py" if min(own) else "python manage.py"
+    folder = _django_folder(project)
+    return "" if folder is None else f"cd {folder} && python manage.py" if folder else "python manage.py"
 
 
 def _workspace_of(project: ProjectFiles) -> ProjectFiles | None:
@@ -77,7 +80,11 @@ def _workspace_of(project: ProjectFiles) -> ProjectFiles | None:
 
 
 def _test_group(names: Iterable[str] | None) -> str | None:
-    return next((name for name in _TEST_GROUPS if name in (names or ())), None)
+    """By its name, unless only another holds pytest."""
+    usual = [name for name in _TEST_GROUPS if name in (names or ())]
+    tables = names if isinstance(names, dict) else {}
+    with_pytest = [name for name in (*usual, *tables) if "pytest" in str(tables.get(name))]
+    return next((name for name in (*with_pytest, *usual) if re.fullmatch(r"[\w.-]+", name)), None)
 
 
 def _wants_pytest(project: ProjectFiles) -> bool:
@@ -101,17 +108,23 @@ def _requirement_files(project: ProjectFiles) -> list[str]:
     def first(*names: str) -> list[str]:
         return [name for name in names if name in project.paths][:1]
 
-    forms = ("requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt", "{}_requirements.txt")
-    for_tests = [form.format(group) for group in _TEST_GROUPS for form in (*forms, "requirements/{}.txt")]
+    forms = [form for mark in "-_." for form in (f"requirements{mark}{{}}.txt", f"{{}}{mark}requirements.txt")]
+    forms += ["requirements/{}.txt", "requirements/requirements-{}.txt"]
+    for_tests = [form.format(group) for group in _TEST_GROUPS for form in forms]
     beside_tests = ("tests/requirements.txt", "test/requirements.txt")
-    files = [*first("requirements.txt", "requirements/base.txt"), *first(*beside_tests, *for_tests)]
+    main = [f"requirements/{name}.txt" for name in ("base", "common", "requirements", "main", "prod", "production")]
+    files = [*first("requirements.txt", *main), *first(*beside_tests, *for_tests)]
     return [path for path in files if requirements(path, project.contents.get(path, b""))]
 
 
-def _tox_deps(project: ProjectFiles) -> list[str]:
-    """The plain requirements that all tox environments share, if those start a runner that we would."""
+def _tox_settings(project: ProjectFiles) -> dict[str, str]:
+    """What all tox environments share, if those start a runner that we would."""
     shared = project.table("tox.ini").get("testenv", {})
-    lines = shared.get("deps", "").splitlines() if re.search(r"py\.?test|unittest", shared.get("commands", "")) else []
+    return shared if re.search(r"py\.?test|unittest|manage\.py test", shared.get("commands", "")) else {}
+
+
+def _tox_deps(project: ProjectFiles) -> list[str]:
+    lines = _tox_settings(project).get("deps", "").splitlines()
     bare = (re.sub(r"\s#.*", "", line).strip() for line in lines)
     return [line for line in bare if _REQUIREMENT.fullmatch(line)]
 
@@ -132,11 +145,25 @@ def _conda_deps(project: ProjectFiles) -> list[str]:
     return [line for line in pinned if _REQUIREMENT.fullmatch(line) and not re.match(r"(python|pip)(?![\w-])", line)]
 
 
-def _undeclared_plugins(project: ProjectFiles) -> list[str]:
-    """Those that pytest's configuration relies on."""
-    declared = project.text("setup.py", *_PYTEST_FILES, *_requirement_files(project)).replace("_", "-")
-    configuration = project.text(*_PYTEST_FILES)
-    return [name for name, sign in _PLUGIN_SETTINGS.items() if re.search(sign, configuration) and name not in declared]
+def _manifest_text(project: ProjectFiles) -> str:
+    return project.text("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", *_requirement_files(project))
+
+
+def _undeclared(project: ProjectFiles, pytest: bool) -> list[str]:
+    every_list = (path for path in project.contents if re.search(REQUIREMENTS, path))
+    declared = _manifest_text(project) + project.text(*_LOCKS, *every_list) + " ".join(_tox_deps(project))
+    tests = project.text(*_tests(project), "conftest.py", *filter(_CONFTEST.fullmatch, project.contents))
+    modules = {name for path in project.paths if path.endswith(".py") for name in path[:-3].split("/")}
+    found = test_tools.undeclared(declared, project.text(*_PYTEST_FILES), tests, modules)
+    return [name for name in found if pytest or not name.startswith("pytest")]
+
+
+def _development_deps(project: ProjectFiles) -> list[str]:
+    """The older tables of uv and PDM."""
+    tools = project.table("pyproject.toml").get("tool")
+    groups = dig(tools, "pdm/dev-dependencies")
+    listed = dig(tools, "uv/dev-dependencies") or dig(groups, _test_group(groups) or "dev")
+    return [line for line in map(str, listed if isinstance(listed, list) else ()) if _REQUIREMENT.fullmatch(line)]
 
 
 def _pip_setup(project: ProjectFiles, pytest: bool) -> str:
@@ -150,20 +177,22 @@ def _pip_setup(project: ProjectFiles, pytest: bool) -> str:
     )
     group = None if extra in _TEST_GROUPS[:3] else _test_group(pyproject.get("dependency-groups"))
     extra = None if group in _TEST_GROUPS[:3] else extra
+    tox_extras = re.findall(r"(?m)(?:^|,) *([\w-]+) *(?=,|$)", _tox_settings(project).get("extras", ""))
     files = _requirement_files(project)
     # With hashes in one file, pip refuses anything without one in the same command.
     hashed = [path for path in files if "--hash=" in project.text(path)]
     words = [word for path in files if path not in hashed for word in ("-r", path)]
     declared = dig(pyproject, "project/dependencies") or []
     for_tests = extra or group or any(re.search("test|dev", path) for path in files)
-    from_tox = [] if for_tests else _tox_deps(project) or _hatch_deps(project)
+    from_tox = [] if for_tests else _tox_deps(project) or _hatch_deps(project) or _development_deps(project)
     in_src = any(path.startswith("src/") and path.endswith(".py") for path in project.paths)
     is_package = "build-system" in pyproject and (in_src or _can_be_built(project) or not declared)
     if is_package or "setup.py" in project.paths or ("project" in pyproject and in_src):
         needs_nothing = "project" in pyproject and not (declared or dig(pyproject, "project/dynamic") or files)
         if needs_nothing and not (pytest or in_src or extra or group or from_tox or "setup.py" in project.paths):
             return ""
-        words += ["-e", f".[{extra}]" if extra else "."]
+        extras = ",".join(dict.fromkeys(filter(None, (extra, *tox_extras))))
+        words += ["-e", f".[{extras}]" if extras else "."]
     else:  # an application, which may not be installable
         words += [*declared, *(dig(pyproject, f"project/optional-dependencies/{extra}") or [])]
         words = words if words or hashed else _conda_deps(project)
@@ -171,7 +200,7 @@ def _pip_setup(project: ProjectFiles, pytest: bool) -> str:
         *(["--group", group] if group else []),
         *from_tox,
         *(["pytest"] if pytest and "pytest" not in (*words, *from_tox) else []),
-        *(_undeclared_plugins(project) if pytest else []),
+        *_undeclared(project, pytest),
     ]
     steps = ["pip install 'pip>=25.1'"] if group else []
     steps += [f"pip install --no-deps -r {shlex.quote(path)}" for path in hashed]
@@ -230,14 +259,20 @@ def _discovery_roots(project: ProjectFiles) -> set[str]:
 def _unittest(project: ProjectFiles) -> str:
     """Discovery reads only test*.py unless told."""
     start = f" -s {shlex.quote(root)}" if (root := min(_discovery_roots(project))) else ""
-    pattern = " -p '*test*.py'" if any(path.endswith("_test.py") for path in _tests(project)) else ""
+    pattern = " -p '*test*.py'" if any(path.endswith(("_test.py", "_tests.py")) for path in _tests(project)) else ""
     return "python -m unittest" + (f" discover{start}{pattern}" if start or pattern else "")
 
 
 def _pytest(project: ProjectFiles) -> str:
     """Left to itself, pytest does not read a tests.py."""
-    finds = "python_files" in project.text(*_PYTEST_FILES) or any(map(_FOUND_BY_PYTEST.fullmatch, _tests(project)))
-    options = [] if finds else ["-o", "python_files=test*.py"]
+    missed = [posixpath.basename(path) for path in _tests(project) if not _FOUND_BY_PYTEST.fullmatch(path)]
+    patterns = [each for each in ("tests.py", "tests_*.py", "*_tests.py") if fnmatch.filter(missed, each)]
+    if len(missed) == len(_tests(project)):
+        patterns = ["test*.py", *(each for each in patterns if each.startswith("*"))]
+    elif patterns:
+        patterns += ["test_*.py", "*_test.py"]
+    is_told = "python_files" in project.text(*_PYTEST_FILES)
+    options = ["-o", f"python_files={' '.join(patterns)}"] if patterns and not is_told else []
     if "testpaths" not in project.text(*_PYTEST_FILES):
         options += [
             f"--ignore={folder}" for folder in _packages_below(project) if _is_tested_apart(project.within(folder))
@@ -272,26 +307,54 @@ def _is_declared(project: ProjectFiles) -> bool:
     )
 
 
-def _test(project: ProjectFiles) -> str:
+def _test(project: ProjectFiles, runner: str) -> str:
     if not _tests(project):
         return ""
-    pytest = _wants_pytest(project)
+    pytest = runner == "pytest" or (_wants_pytest(project) and not (runner and _manage(project)))
     if "tests/runtests.py" in project.paths and not pytest:
         # Django's parallel runner stops at the first failure unless tblib is installed.
         return "python tests/runtests.py" + (" --parallel 1" if "django/__init__.py" in project.paths else "")
     if _manage(project) and not pytest:
         return f"{_manage(project)} test"
+    folder = _django_folder(project)
+    if folder and not _names_settings(project) and all(path.startswith(f"{folder}/") for path in _tests(project)):
+        return f"cd {folder} && {_pytest(project.within(folder))}"
     return _pytest(project) if pytest or len(_discovery_roots(project)) > 1 else _unittest(project)
 
 
-def _env(project: ProjectFiles, test: str) -> dict[str, str]:
+def _names_settings(project: ProjectFiles) -> bool:
+    """Whether pytest's configuration names Django's settings."""
+    in_tox = project.table("tox.ini").get("pytest", "")
+    configuration = f"{project.text(*(name for name in _PYTEST_FILES if name != 'tox.ini'))} {in_tox}"
+    return bool(re.search(r"(?i:DJANGO_SETTINGS_MODULE)|--ds\b", configuration))
+
+
+def _django_env(project: ProjectFiles, test: str) -> dict[str, str]:
     """Django's settings for tests, unless pytest's configuration names its own."""
-    if not project.has("manage.py") or re.search(_PLUGIN_SETTINGS["pytest-django"], project.text(*_PYTEST_FILES)):
+    if (folder := _django_folder(project)) is None or ("pytest" in test and _names_settings(project)):
         return {}
-    if settings := next(filter(_TEST_SETTINGS.fullmatch, project.paths), ""):
-        return {"DJANGO_SETTINGS_MODULE": settings.removesuffix(".py").replace("/", ".")}
-    usual = re.search(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""", project.text("manage.py"))
+    site = project.within(folder)
+    for_tests = (path for path in site.paths if _TEST_SETTINGS.fullmatch(path) and "def test" not in site.text(path))
+    if module := next(for_tests, ""):
+        return {"DJANGO_SETTINGS_MODULE": module.removesuffix(".py").replace("/", ".")}
+    usual = re.search(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""", site.text("manage.py"))
     return {"DJANGO_SETTINGS_MODULE": usual[1]} if usual and "pytest" in test else {}  # pytest skips manage.py
+
+
+def _tox_env(project: ProjectFiles) -> dict[str, str]:
+    shared = _tox_settings(project)
+    return dict(
+        re.findall(
+            r"(?m)^(?!PATH|HOME|PIP_|UV_|LD_|BASH|COVERAGE)([A-Z_]+) *= *([^{}#\n\0]+)$",
+            shared.get("setenv") or shared.get("set_env", ""),
+        )
+    )
+
+
+def _static_files(project: ProjectFiles) -> str:
+    """With this storage, no page renders until the files are collected."""
+    is_needed = _manage(project) and "ManifestStaticFilesStorage" in settings.text(project)
+    return f"{{ ({_manage(project)} collectstatic --noinput) || true; }}" if is_needed else ""
 
 
 def _accepted_version(project: ProjectFiles) -> str:
@@ -304,25 +367,34 @@ def _accepted_version(project: ProjectFiles) -> str:
     return str(declared or (elsewhere and (elsewhere[1] or elsewhere[2])) or "")
 
 
-def detect(project: ProjectFiles) -> Detected:
-    test, workspace = _test(project), _workspace_of(project)
+def detect(project: ProjectFiles, runner: str = "") -> Detected:
+    """`runner` is the one that CI uses, if that is known."""
+    test, workspace = _test(project, runner), _workspace_of(project)
     install = _setup(project, pytest="pytest" in test)
     uninstalled = not (workspace or re.search(r"-e '?\.|^uv |^poetry (?!.*--no-root)|^pdm ", install))
-    if test and uninstalled and any(re.fullmatch(r"src/.*\.py", path) for path in project.paths):
+    if (
+        test
+        and uninstalled
+        and not test.startswith("cd ")
+        and any(re.fullmatch(r"src/.*\.py", path) for path in project.paths)
+    ):
         test = re.sub("(?=python )", "PYTHONPATH=src ", test, count=1)
-    declared = project.text("pyproject.toml", "setup.cfg", "setup.py", "Pipfile", *_requirement_files(project))
+    declared = _manifest_text(project)
     checks = further_checks(project, declared, _manage(project)) if install or workspace else {}
     return Detected(
         install,
         test,
         Confidence.SURE if _is_declared(project) else Confidence.STRAY_FILES,
+        prepare=_static_files(project) if test else "",
         lint=checks.get("lint", ""),
         typecheck=checks.get("typecheck", ""),
         migrations=checks.get("migrations", ""),
         migrate="alembic upgrade head" if project.has("alembic.ini") else "",
         serve=serving.serve_command(project, declared, _manage(project)) if install or workspace else "",
         runtimes={"python": _accepted_version(project)} | ({"cc": ""} if _HAS_NO_WHEEL.search(declared) else {}),
-        env=_env(project, test),
+        env=_django_env(project, test) | (_tox_env(project) if test else {}),
+        required_env=settings.required_env(project, declared),
+        addresses=settings.addresses(project),
         stands_alone=bool(workspace) or project.has(*_LOCKS),
     )
 

@@ -41,7 +41,7 @@ def _python(needs: Needs) -> Toolchain:
     callers = re.search(r"(?<!uv )\b(pip3?|make|just|task|poetry|pdm|pipenv)\b", needs.setup)
     wants_pip = callers or any(not re.search(rf"{REQUIREMENTS}|\.(toml|lock|cfg|json)$", path) for path in scripts)
     prepare = [f"{venv} {'' if wants_pip else '--without-pip '}{VENV}"]
-    uv = standalone_program("uv") if needs.uses("uv|poetry|pdm|pipenv", r"^uv\.lock$") else Toolchain()
+    uv = standalone_program("uv") if needs.uses(r"uv|poetry|pdm|pipenv|as-of \S+ pip", r"^uv\.lock$") else Toolchain()
     old_lock = re.search(rb'lock-version = "(1\.|2\.0)', needs.contents.get("poetry.lock", b""))
     for tool, package in (
         ("uv", "uv"),

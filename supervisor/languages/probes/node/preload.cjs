@@ -49,6 +49,9 @@ function awaitRunner() {
 
 if (require("worker_threads").isMainThread) {
   if (process.env.NODE_TEST_CONTEXT) inTestFile();
+  else if (process.env.TAP_CHILD_ID) require("./for_tap.cjs").inTestFile(main);
+  else if (/\/(\.bin\/tap|tap\/(bin\/run|dist\/esm\/run)\.m?js)$/.test(main)) require("./for_tap.cjs").inRunner();
+  else if (/\/(\.bin\/ava|ava\/(entrypoints\/)?cli\.m?js)$/.test(main)) require("./for_ava.cjs").attach();
   else if (/\/vitest(\.mjs)?$/.test(main)) inVitest();
   else if (/\/playwright(-core|\/test)?(\/cli\.js)?$/.test(main) && process.argv[2] === "test") inPlaywright();
   // Yarn puts a `node` of its own first on the PATH, which starts this path.

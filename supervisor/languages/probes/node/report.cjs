@@ -21,7 +21,7 @@ function relative(file) {
 // With no titles, the case stands for the whole file.
 function report(file, titles, outcome, detail = "") {
   if (detail.includes(RIGGED)) return emit("rigged");
-  anyFailed ||= outcome === "fail" || outcome === "broken";
+  if (outcome === "fail" || outcome === "broken") anyFailed = true;
   const name = [file && relative(file), ...titles].filter(Boolean).join(" > ");
   emit("case", { file: file && relative(file), name, outcome, detail: detail.slice(0, 3000) });
 }
@@ -33,13 +33,19 @@ function describe(errors) {
 // A runner that a test starts is not the project's suite, so child processes get no probe.
 function detach() {
   process.env.NODE_OPTIONS = (process.env.NODE_OPTIONS || "").replace(/ ?--[\w-]+=\/workspace\/probes\S+/g, "");
-  process.env.PATH = process.env.PATH.replaceAll(`${FOLDER}/bin:`, "");
+  process.env.PATH = process.env.PATH.split(`${FOLDER}/bin:`).join("");
 }
 
 // Failed tests stay out of the exit code, so that `jest && mocha` runs both.
 function end() {
   emit("end");
   if (anyFailed) process.on("exit", () => (process.exitCode = 0));
+}
+
+// The same, from a listener of the process's exit.
+function endNow() {
+  emit("end");
+  if (anyFailed) process.exitCode = 0;
 }
 
 // Returns a function that reports what has become of node:assert since this call.
@@ -63,4 +69,4 @@ const chosen = plan.files && plan.files.map((file) => path.resolve(ROOT, file));
 const isChosen = (file) => !chosen || chosen.includes(path.resolve(file));
 const escape = (text) => text.replace(/[^\w/-]/g, "\\$&");
 
-module.exports = { chosen, describe, detach, emit, end, escape, isChosen, report, watchAssert };
+module.exports = { chosen, describe, detach, emit, end, endNow, escape, isChosen, report, watchAssert };
