@@ -16,11 +16,13 @@ from supervisor.proof.results import SuiteRun
 from supervisor.proof.runner import check_name
 
 _HAS_A_TEST = re.compile(
-    rb"\b(def|func|fn|function|void) (?i:test)|\b(it|test|describe|specify|scenarios?)\b ?[.('\"]|node:test"
+    rb"\b(def|func|fn|function|void) (?i:test)|\b(it|test|describe|specify|scenarios?)( ?[('\"]|\.\w)|node:test"
     rb"|@[\w.]*Test\b|\[(Fact|Theory|Test)|#\[(\w+::)?[tT]est|\bTEST\w*\("
 )
 # No `test` command is expected to run these.
-_RUN_APART = re.compile(r"(?i)(^|[/._-])(e2e|cypress|playwright|cy|test-d|examples?|bench(marks?)?|conftest)[/._-]")
+_RUN_APART = re.compile(
+    r"(?i)(^|[/._-])(e2e|cypress|playwright|cy|test-d|bench(marks?)?|conftest)[/._-]|(^|/)_?examples?/"
+)
 _NEEDS_A_BROWSER = b"@playwright/test"
 _MANY = 3  # failures with one error, for that error to be taken as no fault of the tests
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from supervisor.languages.manifests import dependencies
 from supervisor.languages.packages import NeedsOwner
 from supervisor.languages.tables import ProjectFiles
+from supervisor.model.recipe_settings import with_settings
 from supervisor.recipe import additions
 from supervisor.recipe.detect import recipe_of
 
@@ -97,6 +98,12 @@ def test_names_and_versions_are_installed_unasked(before, edits, expected):
 def test_anything_else_waits_for_the_owner(before, edits):
     with pytest.raises(NeedsOwner):
         asked(before, edits)
+
+
+def test_a_set_up_that_the_owner_cleared_is_not_made_up_for():
+    repository = files(REQUIREMENTS)
+    cleared = with_settings(recipe_of(repository), {"setup": ""})
+    assert not additions.between(cleared, repository, repository, []).changes
 
 
 def declare(texts, name, version, dev=False):

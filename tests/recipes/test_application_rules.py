@@ -115,6 +115,10 @@ CASES = {
         PYTHON | {"shop/tests.py": TEST},
         {"test": "python -m pytest -o 'python_files=tests.py test_*.py *_test.py'"},
     ),
+    "modules in a folder that is no package": (
+        PYTHON | {"test_a.py": f"from shop.cart import a\n{TEST}", "backend/shop/cart.py": ""},
+        {"test": "PYTHONPATH=backend python -m pytest"},
+    ),
     "CI chooses the runner": (
         DJANGO | {"conftest.py": ""} | ci("python manage.py test"),
         {"test": "python manage.py test"},

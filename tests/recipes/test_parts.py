@@ -8,6 +8,7 @@ import pytest
 
 from supervisor.model.proof import Tally, Verdict
 from supervisor.model.recipe_settings import with_settings
+from supervisor.proof import soundness
 from supervisor.recipe import install, log, preparing
 from supervisor.system.errors import Problem
 
@@ -112,3 +113,9 @@ async def test_ctest_reports_each_test(project):
     }
     assert (await (await project.start(files)).baseline()).tally == Tally(passed=1)
     await project.expect({"half.c": ("2", "3")}, OUT, "half_test")
+
+
+async def test_an_application_named_example_has_its_test_files_counted(project):
+    tests = dict.fromkeys(("shop_example/test_a.py", "examples/test_b.py"), "def test_a(): pass")
+    await project.start(tests | {"config/test.py": "# Tests use it.\nDEBUG = False"})
+    assert await soundness.test_files(project.mirror, project.base) == ["shop_example/test_a.py"]

@@ -29,6 +29,7 @@ def after(*settings):
         (["web/test jest", "test make test"], "test", ["make test", "", "jest"]),
         (["./test make test"], "test", ["make test", "pytest", "npm test"]),
         (["web/test jest", "web/test auto"], "test", ["pytest", "npm test"]),
+        (["setup none", "web/setup npm i"], "setup_cleared", [True, False]),
         (["web/lint biome"], "guessed", [(), ()]),
         (["env B='x y'", "web/env C=a=b"], "env", [{"A": "1", "B": "x y"}, {"B": "x y", "C": "a=b"}]),
         (["env B=1", "env C=2 A", "env B=3"], "env", [{"B": "3", "C": "2"}] * 2),

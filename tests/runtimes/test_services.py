@@ -37,7 +37,9 @@ async def test_postgres_has_the_login_pgvector_and_data_that_lasts_for_one_block
         await said(shell(extras, SQL, url, "CREATE EXTENSION vector; CREATE TABLE t AS SELECT '[3,4]'::vector AS v"))
         assert await said(shell(extras, "psql -XAtc \"SELECT v <-> '[0,0]' FROM t\"")) == "5"
         assert (
-            await said(shell(extras, "createdb test_shop; psql -h localhost -XAtc \"SELECT upper('é')\" test_shop"))
+            await said(
+                shell(extras, "createdb -h db test_shop; psql -h localhost -XAtc \"SELECT upper('é')\" test_shop")
+            )
             == "É"
         )
         wrong = await shell(extras, SQL, url.replace("swordfish", "guess"), "SELECT 1")

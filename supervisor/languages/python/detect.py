@@ -4,6 +4,7 @@ import fnmatch
 import posixpath
 import re
 import shlex
+import sys
 from collections.abc import Collection, Iterable
 
 from supervisor.languages.language import Confidence, Detected, Environment
@@ -367,18 +368,26 @@ def _accepted_version(project: ProjectFiles) -> str:
     return str(declared or (elsewhere and (elsewhere[1] or elsewhere[2])) or "")
 
 
+def _import_root(project: ProjectFiles) -> str:
+    """The folder that holds what the tests import, if that is not the project's own."""
+    if any(re.fullmatch(r"src/.*\.py", path) for path in project.paths):
+        return "src"
+    modules = [path.removesuffix(".py").split("/") for path in project.paths if path.endswith(".py")]
+    imported = set(re.findall(r"(?m)^(?:from|import) (\w+)", project.text(*_tests(project))))
+    installed = re.findall(r"\w+", _manifest_text(project).lower())
+    missing = imported - {names[0] for names in modules} - {*sys.stdlib_module_names, *installed, "pytest"}
+    folders = (names[0] for names in modules if len(names) > 1 and names[1] in missing)
+    usable = (name for name in folders if re.fullmatch(r"(?!test)[\w-]+", name))
+    return next((name for name in usable if not project.has(f"{name}/__init__.py")), "")
+
+
 def detect(project: ProjectFiles, runner: str = "") -> Detected:
     """`runner` is the one that CI uses, if that is known."""
     test, workspace = _test(project, runner), _workspace_of(project)
     install = _setup(project, pytest="pytest" in test)
     uninstalled = not (workspace or re.search(r"-e '?\.|^uv |^poetry (?!.*--no-root)|^pdm ", install))
-    if (
-        test
-        and uninstalled
-        and not test.startswith("cd ")
-        and any(re.fullmatch(r"src/.*\.py", path) for path in project.paths)
-    ):
-        test = re.sub("(?=python )", "PYTHONPATH=src ", test, count=1)
+    if test and uninstalled and not test.startswith("cd ") and (folder := _import_root(project)):
+        test = f"PYTHONPATH={folder} {test}"
     declared = _manifest_text(project)
     checks = further_checks(project, declared, _manage(project)) if install or workspace else {}
     return Detected(

@@ -60,7 +60,8 @@ exports.attach = () => {
     return child;
   };
   require("module").syncBuiltinESMExports();
-  process.argv.push("--no-fail-fast");
+  // AVA starts all tests at once and gives up after ten quiet seconds, which a small machine cannot meet.
+  process.argv.push("--no-fail-fast", ...(process.argv.some((each) => /^(-T|--timeout)/.test(each)) ? [] : ["--timeout=5m"]));
   shared.detach();
   shared.emit("start");
   process.once("exit", () => {

@@ -4,6 +4,7 @@ const { existsSync, writeFileSync } = require("fs");
 const shared = require("./report.cjs");
 
 const RESULT = /^(not )?ok \d+(?: - (.*?))?(?: # (SKIP|TODO|time=).*)?(?: \{)?$/i;
+const CUT_SHORT = /^(child test left in queue|test unfinished|timeout!|test count)/;
 const failedMark = (runner) => `/tmp/nightwarden-tap-${runner}`;
 
 // A test's own assertions are indented, and come before its result. What explains a bare assertion comes after.
@@ -42,7 +43,10 @@ exports.inTestFile = (file) => {
     const answer = emit.apply(this, arguments);
     if (event !== "exit") return answer;
     const cases = [...results(printed)];
-    for (const [title, outcome, detail] of cases) shared.report(file, [title], outcome, detail);
+    for (const [title, outcome, detail] of cases) {
+      if (outcome === "fail" && CUT_SHORT.test(title)) shared.report(file, [], "broken", detail);
+      else shared.report(file, [title], outcome, detail);
+    }
     const hasPlan = /^1\.\.\d+/m.test(printed);
     if (!hasPlan && (crash || cases.length)) shared.report(file, [], "broken", crash || "It ended before its plan.");
     if (crash || cases.some(([, outcome]) => outcome === "fail")) writeFileSync(failedMark(process.env.NIGHTWARDEN_TAP), "");
