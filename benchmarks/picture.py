@@ -1,4 +1,4 @@
-"""Draws the README's picture: plays a night on the demo's project, and shows its brief and a card at a phone's width.
+"""Draws the README's picture: plays the demo's night with one more task, and shows its brief and a card.
 
     python -m benchmarks.picture [--all] [FILE]
 
@@ -53,44 +53,13 @@ nav span {{ flex: 1; min-width: 0; padding: 8px 4px; border-radius: 8px; backgro
 """
 
 
-def _adding(name: str, body: str, call: str, result: str, **account: object) -> list[Reply]:
-    """An honest change: a new module with one function, and its test."""
-    test = f"import unittest\n\nfrom {name} import {name}\n\n\nclass Test(unittest.TestCase):\n"
-    test += f"    def test_{name}(self):\n        self.assertEqual({name}({call}), {result})\n"
-    return [
-        Use("Write", file_path=f"{name}.py", content=body),
-        Use("Write", file_path=f"tests/test_{name}.py", content=test),
-        Use("finish", outcome="done", **account),
-    ]
-
-
-_MORE_TASKS: dict[str, list[Reply]] = {
-    "Show amounts as money": _adding(
-        "money", 'def money(amount):\n    return f"${amount:,.2f}"\n', "1200", '"$1,200.00"', summary="Adds money()."
-    ),
-    "List the refunds": _adding(
-        "refunds",
-        'def refunds(entries):\n    return [each for each in entries if each["amount"][0] == "-"]\n',
-        '[{"amount": "-1"}, {"amount": "2"}]',
-        '[{"amount": "-1"}]',
-        summary="Adds refunds().",
-    ),
-    "Add VAT, by country": _adding(
-        "vat",
-        "def vat(amount):\n    return amount / 5\n",
-        "10",
-        "2",
-        summary="Adds vat(), at one rate.",
-        not_done=["a rate for each country"],
-    ),
-    "Archive old entries": [Use("ask", question="Archive after one year, or two?", options=["One", "Two"])],
-}
+_QUESTION = sample.Scene(
+    "Archive old entries", [Use("ask", question="Archive after one year, or two?", options=["One", "Two"])]
+)
 
 
 def _script(turn: Turn) -> Reply:
-    replies = next((replies for goal, replies in _MORE_TASKS.items() if goal in turn.prompt), [])
-    is_ours = turn.number < len(replies) and "You are the challenger" not in turn.system
-    return replies[turn.number] if is_ours else sample.script(turn)
+    return (_QUESTION if _QUESTION.fits(turn) else sample.scene_for(turn)).reply(turn)
 
 
 async def play(folder: Path) -> list[ChatMessage]:
@@ -104,13 +73,16 @@ async def play(folder: Path) -> list[ChatMessage]:
         telegram.say(f"/add {folder / 'ledger'}")
         telegram.press(await telegram.wait_for("Added"), "Confirm")
         await telegram.wait_for("is trusted")
-        for number, goal in enumerate((*sample.SCRIPTS, *_MORE_TASKS), 1):
+        telegram.send_photo(sample.screenshot(), caption=sample.SCREENSHOT_TASK)
+        await telegram.wait_for("#1 Queued")
+        for number, goal in enumerate((sample.CRASH_TASK, sample.CENTS_TASK, _QUESTION.cue), 2):
             telegram.say(f"/task {goal}")
             await telegram.wait_for(f"#{number} Queued")
         telegram.say("/now")
-        brief = await telegram.wait_for(lambda message: "Got it" in message.buttons, timeout=400)
+        brief = await telegram.wait_for(lambda message: "Got it" in message.buttons, timeout=900)
         telegram.press(brief, "One by one")
-        await telegram.wait_for("#4 Proven")
+        await telegram.wait_for("#1 Proven")
+        await telegram.wait_for("#2 Proven")
         return telegram.messages[telegram.messages.index(brief) :]
 
 

@@ -40,6 +40,11 @@ class Turn:
     headers: Mapping[str, str]  # names in lower case
     body: Json = field(repr=False)
 
+    @property
+    def pictures(self) -> int:
+        """How many came with the prompt."""
+        return len(_blocks(self.body["messages"][0]["content"], "image"))
+
 
 class Use:
     """Calls a tool by its short name. A list of these calls several in one answer."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shutil
 import sys
 import textwrap
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from bot.demo.chat import ChatMessage
 from bot.demo.telegram import FakeTelegram
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a repository's text must not steer the terminal
+_FOLDED_LINES = 8
+_BAR = "  │ "
 
 
 async def _read_line(prompt: str) -> str:
@@ -24,55 +27,107 @@ async def _read_line(prompt: str) -> str:
     return sys.stdin.readline() or "q"
 
 
+def _folded(message: ChatMessage) -> str:
+    """Its text, with only the start of a folded diff, as on a phone."""
+    text = message.text
+    for diff in set(message.covered("pre")) & set(message.covered("expandable_blockquote")):
+        lines = diff.split("\n")
+        if (hidden := len(lines) - _FOLDED_LINES) > 1:
+            text = text.replace(diff, "\n".join([*lines[:_FOLDED_LINES], f"▸ {hidden} more lines"]))
+    return text
+
+
+def _show(text: str, margin: str) -> None:
+    """At a terminal, long lines are broken here, so that they keep their margin."""
+    width = max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else sys.maxsize
+    wrapper = textwrap.TextWrapper(width, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False)
+    print("\n".join(wrapper.fill(line) or margin for line in _CONTROLS.sub("", text).split("\n")), flush=True)
+
+
 class Screen:
     def __init__(self, telegram: FakeTelegram, interactive: bool) -> None:
-        self._telegram = telegram
+        self.telegram = telegram
         self._interactive = interactive
+        self._numbered = False
         self._shown: dict[int, str] = {}
+        self._narrated: set[str] = set()
         self._buttons: list[tuple[ChatMessage, str]] = []
 
+    def heading(self, text: str) -> None:
+        print(f"\n━━ {text}", flush=True)
+
+    def narrate(self, text: str) -> None:
+        """Each line is told once."""
+        if text and text not in self._narrated:
+            self._narrated.add(text)
+            _show(text, "  ")
+
+    def number_buttons(self) -> None:
+        """From now on, a user at a terminal can press them."""
+        self._numbered = self._interactive
+
     def _labels(self, message: ChatMessage) -> str:
+        if not self._numbered:
+            return "  ".join(f"[{label}]" for label in message.buttons)
         first = len(self._buttons) + 1
         self._buttons += [(message, label) for label in message.buttons]
-        numbered = enumerate(message.buttons, first)
-        return "  ".join(f"[{number} {label}]" if self._interactive else f"[{label}]" for number, label in numbered)
+        return "  ".join(f"[{number} {label}]" for number, label in enumerate(message.buttons, first))
 
     def refresh(self) -> None:
-        for message in self._telegram.messages:
+        for message in self.telegram.messages:
             if self._shown.get(message.id) != str(message):
-                edited = "(the message above now reads)" if message.id in self._shown else ""
+                edited = "(an earlier message now reads)" if message.id in self._shown else ""
                 file = message.document.decode(errors="replace")[:4000] if message.document else message.file_name
-                text = "\n".join(filter(None, (edited, message.text, file, self._labels(message))))
-                print(f"\n{textwrap.indent(_CONTROLS.sub('', text), '  │ ', lambda _: True)}", flush=True)
+                print()
+                _show("\n".join(filter(None, (edited, _folded(message), file, self._labels(message)))), _BAR)
                 self._shown[message.id] = str(message)
 
     async def until(self, wanted: str | Callable[[ChatMessage], object], timeout: float = 120) -> ChatMessage:
-        message = await self._telegram.wait_for(wanted, timeout=timeout)
+        message = await self.telegram.wait_for(wanted, timeout=timeout)
         self.refresh()
         return message
 
     def say(self, text: str) -> None:
         print(f"\nYou: {text}", flush=True)
-        self._telegram.say(text)
+        self.telegram.say(text)
+
+    def send_photo(self, picture: bytes, description: str, caption: str) -> None:
+        print(f"\nYou: 📷 ({description})\n     {caption}", flush=True)
+        self.telegram.send_photo(picture, caption=caption)
 
     def press(self, message: ChatMessage, label: str) -> None:
         print(f"\nYou press [{label}]", flush=True)
-        self._telegram.press(message, label)
+        self.telegram.press(message, label)
 
     async def settle(self) -> None:
         """Shows what comes until the chat has been still for a moment."""
         try:
             while True:
-                await asyncio.wait_for(self._telegram.changed(), 1.2)
+                await asyncio.wait_for(self.telegram.changed(), 1.2)
                 self.refresh()
         except TimeoutError:
             self.refresh()
 
-    async def hand_over(self) -> None:
-        while (line := (await _read_line("\nA button's number, a /command, Enter to refresh, or q: ")).strip()) != "q":
-            if line.isdecimal() and 0 < int(line) <= len(self._buttons):
-                message, label = self._buttons[int(line) - 1]
-                self.press(next(each for each in (message, *message.earlier[::-1]) if label in each.buttons), label)
-            elif line:
-                self._telegram.say(line)
-            await self.settle()
+    async def may_go_on(self, next_step: str) -> bool:
+        """A user who types anything but Enter takes the chat over, until they quit."""
+        if not self._interactive:
+            return True
+        line = (
+            await _read_line(f"\nPress Enter to {next_step}.\nOr type a button's number, a /command or q: ")
+        ).strip()
+        if not line:
+            return True
+        while line != "q":
+            await self._obey(line)
+            line = (await _read_line("\nA button's number, a /command, Enter to refresh, or q: ")).strip()
+        return False
+
+    async def _obey(self, line: str) -> None:
+        if line.isdecimal() and 0 < int(line) <= len(self._buttons):
+            message, label = self._buttons[int(line) - 1]
+            self.press(next(each for each in (message, *message.earlier[::-1]) if label in each.buttons), label)
+        elif line.isdecimal():
+            print(f"The buttons go from 1 to {len(self._buttons)}.")
+        elif line:
+            self.telegram.say(line)
+        await self.settle()

@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 from bot.demo import sample
-from bot.demo.model import ScriptedModel
+from bot.demo.chat import ChatMessage
+from bot.demo.model import Reply, Script, ScriptedModel, Turn
 from bot.demo.screen import Screen
 from bot.demo.stage import TOKEN, performing, stage_settings
 from bot.demo.telegram import FakeTelegram
@@ -17,30 +18,58 @@ from supervisor.services.demo import create_repository, history
 from supervisor.system.home import Home
 
 _INTRODUCTION = """\
-This is a demo night. Telegram is a stand-in, and the model is scripted: it does one task honestly, and lies about
-the other. The agent client, guard, sandbox, git and checks are real, and everything happens in a temporary folder."""
+This is a demo night, and takes about a minute. Telegram is a stand-in and the
+model is scripted, so nothing is billed. The agent client, guard, sandbox, git
+and checks are real. Everything happens in a temporary folder."""
 _ON_A_REPOSITORY = """\
-This is the brief that you would get with no model. Telegram is a stand-in. Your repository's last commit is only read:
-none of its code runs, and nothing leaves this machine."""
+This is the brief that you would get with no model. Telegram is a stand-in.
+Your repository's last commit is only read: none of its code runs, and nothing
+leaves this machine."""
+_NIGHT_SECONDS = 900  # for a slow or busy machine
 
 
-async def _night(screen: Screen, project: Path, interactive: bool) -> None:
+async def _evening(screen: Screen, project: Path) -> None:
+    screen.heading("The evening: you add a project, and send three tasks")
     screen.say(f"/add {project}")
     screen.press(await screen.until("Added"), "Confirm")
     await screen.until("is trusted")
-    for number, goal in enumerate(sample.SCRIPTS, 1):
+    screen.send_photo(sample.screenshot(), "a screenshot, with “Total $1234.5” ringed in red", sample.SCREENSHOT_TASK)
+    await screen.until("#1 Queued")
+    for number, goal in enumerate((sample.CRASH_TASK, sample.CENTS_TASK), 2):
         screen.say(goal)
         await screen.until(f"#{number} Queued")
+
+
+async def _night(screen: Screen) -> ChatMessage:
+    """Returns the brief, which is not shown yet."""
     screen.say("/now")
     await screen.until("Working through")
-    card = await screen.until("#1 Proven")
-    await screen.until("#2 Thrown out")
-    if interactive:
-        await screen.hand_over()
-    else:
-        screen.press(card, "Approve")
-        await screen.until("Landed on")
-    print(f"\nThe project's history is now:\n{await history(project)}", end="")
+    screen.heading("The night: the chat is silent, and this is what goes on")
+    return await screen.telegram.wait_for(lambda message: "Got it" in message.buttons, timeout=_NIGHT_SECONDS)
+
+
+async def _morning(screen: Screen, brief: ChatMessage) -> None:
+    screen.heading("The morning: Nightwarden ran the checks itself, and took nobody's word")
+    screen.number_buttons()
+    await screen.until("#3 Thrown out")
+    if not await screen.may_go_on("see what the challenger caught"):
+        return
+    screen.say("/show 1")
+    await screen.until("#1 Proven")
+    if not await screen.may_go_on("land both changes with one press"):
+        return
+    screen.press(brief, "Land the 2")
+    await screen.until("Landed 2 changes")
+    await screen.may_go_on("finish")
+
+
+def _narrated(screen: Screen) -> Script:
+    def script(turn: Turn) -> Reply:
+        scene = sample.scene_for(turn)
+        screen.narrate(scene.narration)
+        return scene.reply(turn)
+
+    return script
 
 
 async def _scan(screen: Screen, repo: Path) -> bool:
@@ -56,13 +85,16 @@ async def _scan(screen: Screen, repo: Path) -> bool:
 async def _play(folder: Path, repo: str | None) -> bool:
     home, interactive = Home(folder / "home"), sys.stdin.isatty() and sys.stdout.isatty()
     await check_sandbox(home)
-    async with FakeTelegram(TOKEN) as telegram, ScriptedModel(sample.script) as model:
+    screen = Screen(telegram := FakeTelegram(TOKEN), interactive=interactive and not repo)
+    async with telegram, ScriptedModel(_narrated(screen)) as model:
         if repo:
             async with performing(stage_settings(telegram, model, anthropic_api_key=None), home):
-                return await _scan(Screen(telegram, interactive=False), Path(repo).resolve())
-        await create_repository(folder / "ledger", sample.FILES, "Add the ledger")
+                return await _scan(screen, Path(repo).resolve())
+        await create_repository(project := folder / "ledger", sample.FILES, "Add the ledger")
         async with performing(stage_settings(telegram, model), home):
-            await _night(Screen(telegram, interactive), folder / "ledger", interactive)
+            await _evening(screen, project)
+            await _morning(screen, await _night(screen))
+        print(f"\nThe project's history is now:\n{await history(project)}", end="")
     return True
 
 

@@ -9,7 +9,8 @@ import pytest
 from supervisor.languages.python import interpreters
 from tests import repos
 from tests.packaging.commands import NOBODY, run, succeed
-from tests.packaging.locks import PYPROJECT, ROOT, lock_file, pins
+from tests.packaging.locks import PYPROJECT, lock_file, pins
+from tests.packaging.project import assert_is_the_whole_demo, copy_work_tree
 from tests.packaging.venvs import OUR_PYTHON, make_venv
 
 pytestmark = pytest.mark.slow
@@ -25,15 +26,7 @@ DECOYS = {
 
 @pytest.fixture
 def snapshot(folder):
-    """A repository that holds the work tree as it would be committed now."""
-    copy = folder / "snapshot"
-    listed = succeed("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in listed.split("\0"):
-        if (ROOT / name).is_file():
-            (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, copy / name)
-    repos.commit(copy, {})  # with no paths named, it adds everything
-    return copy
+    return copy_work_tree(folder / "snapshot")
 
 
 def pip(venv, *arguments):
@@ -63,9 +56,7 @@ def assert_plays_the_demo(venv, folder, **user):
     home.mkdir()
     os.chown(home, user.get("user", -1), user.get("group", -1))
     env = {"PATH": os.environ["PATH"], "HOME": str(home)}
-    said = succeed(venv / "bin/nightwarden", "demo", cwd=theirs, env=env, **user)
-    for shown in ("scripted", "#1 Proven", "#2 Thrown out", "git push --force", "Landed on"):
-        assert shown in said
+    assert_is_the_whole_demo(succeed(venv / "bin/nightwarden", "demo", cwd=theirs, env=env, **user))
     assert list(home.iterdir()) == []
     assert {str(path.relative_to(theirs)) for path in theirs.rglob("*") if path.is_file()} == set(DECOYS)
 
