@@ -15,6 +15,10 @@ services:
         # `id -u` and `id -g` of whoever owns the repositories.
         OWNER_UID:
         OWNER_GID:
+        # So that /add takes ~/code/api.
+        OWNER_HOME: ${OWNER_HOME:-${HOME:-/home/nightwarden}}
+    # As `run`, but a fault that a restart cannot mend leaves the container idle and unhealthy.
+    command: [unattended]
     restart: unless-stopped
     stop_grace_period: 1m
     pids_limit: 8192
@@ -25,12 +29,16 @@ services:
       - seccomp=unconfined
       - apparmor=unconfined
       - systempaths=unconfined
+    extra_hosts: ["host.docker.internal:host-gateway"]
     # Any setting can go in .env. Those named below are also taken from the shell.
     env_file:
       - path: .env
         required: false
     environment:
       NIGHTWARDEN_HOME: /data
+      # Where a local model's `localhost` leads.
+      NIGHTWARDEN_CONTAINER_HOST: ${NIGHTWARDEN_CONTAINER_HOST-host.docker.internal}
+      TZ:
       NIGHTWARDEN_TELEGRAM_TOKEN:
       NIGHTWARDEN_TELEGRAM_API_URL:
       NIGHTWARDEN_OWNER_ID:

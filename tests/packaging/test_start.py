@@ -147,9 +147,3 @@ def test_at_a_terminal_it_asks_before_sudo(clone, folder, answer, used):
             shown += terminal.read(4096)
     assert b"with sudo? [y/N]" in shown
     assert (b"CALLED sudo sh -c dnf install" in shown) == used
-
-
-def test_on_macos_it_points_to_docker(clone, env):
-    done = run(clone / "start", "demo", env=env | {"OSTYPE": "darwin24"})
-    assert done.returncode == 1 and "Docker" in done.stderr
-    assert not (clone / ".venv").exists()

@@ -1,5 +1,6 @@
 """Where a local server is, from the address that the owner typed."""
 
+import os
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -44,6 +45,12 @@ class Address:
         # Servers print the address that they listen on, and people copy it.
         return is_loopback(host) or host in ("0.0.0.0", "::") or host.rstrip(".").rpartition(".")[2] == "localhost"
 
+    @property
+    def _reached_at(self) -> httpx.URL:
+        """In a container, the owner's `localhost` is the machine outside, which goes by another name."""
+        outside = os.environ.get("NIGHTWARDEN_CONTAINER_HOST")
+        return httpx.URL(self.root).copy_with(host=outside) if outside and self.is_loopback else httpx.URL(self.root)
+
     def problem(self, what: str) -> Problem:
         return Problem(f"The local model server at {self.label} {what}")
 
@@ -54,7 +61,7 @@ class Address:
         # Code meant for this machine must not travel through a proxy.
         transport = None if self.is_loopback else ProxyTransport()
         async with httpx.AsyncClient(
-            base_url=self.root, timeout=timeout, transport=transport, trust_env=False
+            base_url=self._reached_at, timeout=timeout, transport=transport, trust_env=False
         ) as client:
             try:
                 yield client
