@@ -27,8 +27,19 @@ GIT_SETTINGS = {
     ".gitconfig": '[user]\nname = Owner\nemail = me@example.com\n[includeIf "gitdir:~/code/"]\npath = .git-work\n',
     ".git-work": "[user]\nemail = work@example.com\n",
 }
+WORKFLOW = """
+on: push
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    services:
+      db: {image: "postgres:16", env: {POSTGRES_PASSWORD: shop}, ports: ["5432:5432"]}
+    steps:
+      - uses: actions/checkout@v4
+      - run: python -m unittest
+"""
 WITH_POSTGRES = {
-    "compose.yaml": "services:\n  db:\n    image: postgres:16\n    environment: {POSTGRES_PASSWORD: postgres}\n",
+    ".github/workflows/ci.yml": WORKFLOW,
     # The table is made each time, so the test passes only on a fresh database.
     "tests/test_database.py": (
         "import subprocess, unittest\n\n\nclass Case(unittest.TestCase):\n    def test_database(self):\n"

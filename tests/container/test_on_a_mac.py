@@ -98,14 +98,16 @@ def test_a_run_gets_the_repositories_and_the_settings_but_no_key_on_its_command_
 def test_gits_settings_go_along_with_all_that_they_include_but_for_credential_helpers(mac):
     helpers = '[credential]\nhelper = osxkeychain\n[credential "https://github.com"]\nhelper =\nhelper = !gh auth\n'
     settings = {
-        ".gitconfig": f'[includeIf "gitdir:~/my work/"]\npath = ~/git/at work\n[user]\nname = Owner\n{helpers}',
-        "git/at work": "[include]\npath = more\npath = ~/.gitconfig\npath = absent\n",
-        "git/more": "[core]\nexcludesFile = ~/.ignored\n",
+        ".gitconfig": f'[includeIf "gitdir:~/my work/"]\npath = ~/dotfiles/at work\n[user]\nname = Owner\n{helpers}',
+        "dotfiles/at work": "[include]\npath = more\npath = ~/.gitconfig\npath = absent\n",
+        "dotfiles/more": "[core]\nexcludesFile = ~/.ignored\n",
         ".ignored": "*.key\n",
     }
     repos.write(mac.home, settings)
     assert mac.start("doctor").returncode == 0
-    copies = {os.path.relpath(place, mac.home): source for place, source in mac.mounts().items() if "/data" not in place}
+    copies = {
+        os.path.relpath(place, mac.home): source for place, source in mac.mounts().items() if "/data" not in place
+    }
     assert set(copies) == set(settings) and len(mac.given("--volume")) == len(mac.mounts())
     copied = run("cat", copies[".gitconfig"]).stdout
     assert "Owner" in copied and "helper" not in copied
