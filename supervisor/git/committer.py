@@ -78,5 +78,6 @@ class Committer:
             self.signs = False
             self.remark = f"Not signed: your git cannot sign without a prompt here ({cause})."
             self.remark += self.config.left_out("gpg.")
-        made = await self._mirror.try_git("commit-tree", *arguments, stdin=message.encode(), env=self._identity)
+        zone = {"TZ": os.environ["TZ"]} if "TZ" in os.environ else {}  # a container has no other record of it
+        made = await self._mirror.try_git("commit-tree", *arguments, stdin=message.encode(), env=self._identity | zone)
         return command.line(made)

@@ -81,6 +81,12 @@ async def test_the_owner_is_the_author_once_git_knows_them(committed):
     assert stored.count(" Owner <owner@example.com> ") == 2 and "gpgsig" not in stored and not remark
 
 
+async def test_the_commit_has_the_owners_time_zone(committed, monkeypatch):
+    monkeypatch.setenv("TZ", "IST-5:30")
+    stored, _ = await committed(**OWNER)
+    assert stored.count(" +0530\n") == 2
+
+
 @pytest.mark.parametrize("passphrase", ["", "a passphrase"])
 async def test_an_ssh_key_signs_only_without_a_prompt(committed, tmp_path, monkeypatch, passphrase):
     subprocess.run(
