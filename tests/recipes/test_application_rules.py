@@ -75,6 +75,15 @@ CASES = {
         scripts(test="jest") | {"pnpm-lock.yaml": "  vite@8.0.0:\n    resolution: {}\n    engines: {node: '>=22'}\n"},
         {"runtimes": node(">=22")},
     ),
+    "a database that only Prisma's schema names": (
+        package(scripts={"test": "jest"}, devDependencies={"prisma": "6"})
+        | {"src/prisma/schema.prisma": 'provider = "prisma-client-js"\nprovider = "mysql"\nurl = env("STORE")'},
+        {
+            "env": {"STORE": "mysql://root:root@127.0.0.1/test"},
+            "services": (Service("mysql", "", "root", "root", "test"),),
+            "prepare": "npx prisma generate && { npx prisma db push || true; }",
+        },
+    ),
     "a Node's nickname": (scripts(test="jest") | {".nvmrc": "lts/iron\n"}, {"runtimes": node("20")}),
     "a Node too old for the probes": (scripts(test="jest") | {".nvmrc": "10"}, {"runtimes": node("14")}),
     "a browser that another package brings along": (

@@ -50,7 +50,7 @@ JAVASCRIPT = Language(
     },
     dependency_readers={_NPM_LOCKS: lock_without_own_version},
     detect=detect.detect,
-    files_to_read=detect.sample_of_tests,
+    files_to_read=detect.files_to_read,
     runtimes=(_NODE,),
     test_steps=detect.TEST_STEPS,
     preparing_programs=r"^(node|npm|npx|pnpm|yarn) ",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from supervisor.languages.javascript import scripts
+from supervisor.languages.javascript import prisma, scripts
 from supervisor.languages.javascript.scripts import launched
 from supervisor.languages.javascript.scripts import script as script
 from supervisor.languages.javascript.serving import serve_command
@@ -45,6 +45,10 @@ _SAMPLED_TESTS = 10
 
 def sample_of_tests(paths: Collection[str]) -> list[str]:
     return [*filter(_TEST_FILE.search, paths)][:_SAMPLED_TESTS]
+
+
+def files_to_read(paths: Collection[str]) -> list[str]:
+    return [*sample_of_tests(paths), *filter(prisma.FILES.fullmatch, paths)]
 
 
 def _dependencies(project: ProjectFiles) -> set[str]:
@@ -222,13 +226,18 @@ def with_manager(project: ProjectFiles, manager: str) -> Detected:
         theirs = {"test": _test(workspace, manager), **_further_checks(workspace, manager)}
         commands = {kind: line for kind, line in commands.items() if not theirs.get(kind)}
     test = commands.get("test", "")
+    database = prisma.provider(project) if _depends_on(project, "prisma") else ""
+    migrate = launched(manager, prisma.migrate(project)) if database else ""
+    in_a_file = [f"{{ {migrate} || true; }}"] if test and database == "sqlite" else []
     return Detected(
         " && ".join(filter(None, (*setup, *_downloads(project, manager, test)))),
         test,
         Confidence.SURE
         if _RUNNER.search(project.text("package.json")) or test == "node --test" or _members(project)
         else Confidence.MAYBE_TOOLING,
-        prepare=" && ".join(_generators(project, manager)),
+        prepare=" && ".join((*_generators(project, manager), *in_a_file)),
+        migrate=migrate,
+        required_env=prisma.required_env(project) if database else {},
         lint=commands.get("lint", ""),
         typecheck=commands.get("typecheck", ""),
         build=commands.get("build", ""),
