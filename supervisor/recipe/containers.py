@@ -19,6 +19,8 @@ COMPOSE = re.compile(
 _USUAL_PORTS = {"postgres": 5432, "redis": 6379, "mysql": 3306}
 _NAMED_KIND = re.compile(r"postgres|redis|mysql|mariadb|mongo")
 _LOADS_ENV_FILES = r"dotenv|environ|decouple|pydantic.settings|@nestjs/config"
+# A path in the container, a value that Compose would fill in, or one that is meant for a live site.
+_NOT_FOR_TESTS = re.compile(rf"^/|\$|{DUMMY}|(?i:\bprod(uction)?\b)")
 _LOWEST_PORT = 1024
 _VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*)|:?\?[^}]*)?\}|(?<!\$)\$(\w+)")
 _ADDRESS = re.compile(r"(\w+)[\w+]*://(?:([^:@/]*)(?::([^@/]*))?@)?([\w.-]+)(?::(\d{1,5}))?(?:/([\w-]*))?(\?.*)?")
@@ -156,7 +158,7 @@ def composed(project: ProjectFiles, folder: str, examples: Mapping[str, str], ma
     }
     # Compose hands an application its variables, so it may have no way to read a file of them.
     given = {**examples, **clients} if reads_env_file and not re.search(_LOADS_ENV_FILES, manifests) else clients
-    env = {name: value for name, value in given.items() if found and value and not re.match(r"/|.*\$", value)}
+    env = {name: value for name, value in given.items() if found and value and not _NOT_FOR_TESTS.search(value)}
     env |= {name: value for name, value in chosen.items() if value} | on_loopback({**examples, **clients}, found)
     for host in found.keys() & {*examples.values(), *clients.values()}:  # reached by name, so not on a published port
         found[host] = replace(found[host], port=0)

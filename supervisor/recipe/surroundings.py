@@ -126,6 +126,8 @@ def find(
     starts_its_own = any(re.search(r"docker[ -](compose.* up|run)", step.line) for each in jobs for step in each.before)
     names_one = any(containers.in_addresses(found.env))
     if has_tests and not found.services and (not in_ci or starts_its_own or names_one):
+        for_tests = {name: value for each in detected for name, value in each.env.items()}
+        found.env = for_tests | found.env  # Compose's values are for running the application
         _add_local_services(found, repository, folder)
     examples = _values_in(repository, usual)
     found.env |= {name: _stand_in(name, variables.DUMMY, examples.get(name, ""), found.services) for name in secrets}

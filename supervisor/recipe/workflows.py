@@ -65,6 +65,11 @@ class _Context:
         found = re.fullmatch(r"([\w.-]+) *([=!])= *'(.*)'", condition)
         return bool(found and (self.values.get(found[1], [])[:1] == [found[3]]) == (found[2] == "="))
 
+    def rules_out(self, condition: str) -> bool:
+        """Whether a step is only for other rows of the matrix than the first. Any row's system may be ours."""
+        found = re.search(r"matrix\.(?!os|platform)[\w-]+ *[=!]= *'[^']*'", condition)
+        return bool(found and "||" not in condition and not self._holds(found[0]))
+
     def fill(self, text: str) -> str:
         """An unknown expression stays as it is."""
         return _EXPRESSION.sub(lambda found: next(iter(self._lookup(found[1])), found[0]), text)
@@ -170,11 +175,13 @@ def _job(project: ProjectFiles, path: str, workflow: object, name: str, job: Map
         folder = re.sub(r"\$\{\{\s*matrix\..*?\}\}", "*", str(step.get("working-directory") or usual_folder))
         script = known.fill(str(step.get("run") or ""))
         whole = CiStep(script, _folder("", known.fill(folder)), env | known.env(step.get("env")), "if" in step)
-        steps += _steps(project, whole)
-        started.append(containers.in_action(str(step.get("uses", "")), known.env(step.get("with"))))
+        plain = list(_steps(project, whole))
+        steps += plain
+        if not known.rules_out(str(step.get("if", ""))):
+            started.append(containers.in_action(str(step.get("uses", "")), known.env(step.get("with"))))
+            started += [containers.in_command(words(each.line)) for each in plain]
         exported = _FOR_LATER_STEPS.findall(_with_known_folders(script, whole.folder))
         env = env | {variable: value for variable, value in exported if "$" not in value}
-    started += [containers.in_command(words(step.line)) for step in steps]
     services = {each.kind: each for each in started if each} | {
         host: containers.service(
             context.fill(str(dig(each, "image") or "")), context.env(dig(each, "env")), dig(each, "ports")

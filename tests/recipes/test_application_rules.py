@@ -191,6 +191,24 @@ CASES = {
             )
         },
     ),
+    "none for another row of the matrix": (
+        PYTHON
+        | ci(
+            {"run": "sudo service mysql start", "if": "matrix.db == 'mysql'"},
+            "pytest",
+            strategy={"matrix": {"db": ["sqlite", "mysql"]}},
+        ),
+        {"services": ()},
+    ),
+    "Compose's guesses and live settings are not for tests": (
+        DJANGO
+        | {"requirements.txt": "psycopg", "site/settings/test.py": ""}
+        | compose(
+            web={"build": ".", "environment": ["ADMIN=${A}", "MODE=production", "DJANGO_SETTINGS_MODULE=a", "B=1"]},
+            db={"image": "postgres"},
+        ),
+        {"env": {"DJANGO_SETTINGS_MODULE": "site.settings.test", "B": "1"}},
+    ),
     "the job with services, since all tests run": (
         PYTHON | jobs(a=job("pytest unit"), b=job("pytest", services=POSTGRES)),
         {"services": (Service("postgres", "16", "", "pw", "shop"),)},
