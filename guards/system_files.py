@@ -1,6 +1,7 @@
 """Which of the machine's own files a sandbox sees: its programs, the settings that they need, and no login."""
 
 import glob
+import hashlib
 import os
 import re
 import stat
@@ -33,6 +34,7 @@ _LOGIN = re.compile(
 )
 _LARGEST_SCREENED = 4 * 1024**2
 _FRESH_SECONDS = 60
+_holds_a_login: dict[bytes, bool] = {}  # by a file's digest: searching them all again would hold up replies
 
 
 def _is_public(path: str) -> bool:
@@ -47,7 +49,10 @@ def _is_public(path: str) -> bool:
     if not stat.S_ISREG(found.st_mode) or found.st_size > _LARGEST_SCREENED:
         return False
     with open(path, "rb") as file:
-        return not _LOGIN.search(_COMMENT.sub(b"", file.read()))
+        content = file.read()
+    if (digest := hashlib.sha256(content).digest()) not in _holds_a_login:
+        _holds_a_login[digest] = bool(_LOGIN.search(_COMMENT.sub(b"", content)))
+    return not _holds_a_login[digest]
 
 
 def _public_parts(path: str) -> list[str]:

@@ -70,7 +70,7 @@ class Tour:
         night, target = self.night, self.night.folder / "shop"
         await asyncio.to_thread(lambda: add_suite(self.inputs.django(target, self.scale), TESTS * self.scale))
         await self._ask(f"/add {target}", "Added", "/add")
-        await night.ask("/set shop setup true")
+        await night.ask("/set shop setup none")
         await night.ask("/set shop test python -m unittest discover -s checks -t .")
         await self._ask("/trust shop", "shop is trusted", "/trust, to its baseline")
         return target

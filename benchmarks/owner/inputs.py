@@ -69,7 +69,7 @@ def add_suite(repository: Path, tests: int) -> Path:
 async def add_and_set(night, repository: Path) -> None:
     """For a repository that `add_suite` has been given."""
     await night.ask(f"/add {repository}", "Added")
-    await night.ask(f"/set {repository.name} setup true")
+    await night.ask(f"/set {repository.name} setup none")
     await night.ask(f"/set {repository.name} test python -m unittest discover -s checks -t .")
 
 

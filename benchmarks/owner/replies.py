@@ -23,7 +23,7 @@ COMMANDS = (
     *("/task api Keep busy", "/redo 100002 Go on", "/disarm", "/budget 1000", "/notes Hello", "/cancel", "/now"),
 )
 # Each with words that tell its answer from whatever else arrives meanwhile.
-WHILE_BUSY = {"/status": "(?i)armed", "/queue": "(?i)queue", "/help": "/help", "/budget 1000": "1,?000"}
+WHILE_BUSY = {"/status": "(?i)armed", "/queue": "(?i)queue", "/help": "/task", "/budget 1000": "1,?000"}
 PAUSE_SECONDS = 0.05
 LONG_SECONDS = 1800
 VOICE_NOTES = 5

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import aiosqlite
@@ -15,6 +16,8 @@ from supervisor.system.errors import Problem
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
+
+_ROWS_RECALLED, _LARGEST_RECALLED = 600, 16_000  # enough for a full queue; characters
 
 Row = TypeVar("Row", bound="DataclassInstance")
 Item = TypeVar("Item")
@@ -81,8 +84,20 @@ class Table(Reader, Generic[Row]):
     blanks: ClassVar[Mapping[str, object]] = {}  # what each of these columns is reset to, if it cannot be read
     kind: type[Row]
 
+    def __init__(self, connection: aiosqlite.Connection, set_aside: SetAside) -> None:
+        super().__init__(connection, set_aside)
+        self._recall = lru_cache(_ROWS_RECALLED)(self._decode)
+
     def _select(self) -> str:
         return f"SELECT * FROM {self.name}"
+
+    def _decode(self, row: aiosqlite.Row) -> Row:
+        return CODEC.decode(self.kind, self._parse(row))
+
+    def _read(self, row: aiosqlite.Row) -> Row:
+        """Each plan reads every open task, and few have changed. Rows are equal only if all their columns are."""
+        is_small = sum(len(value) for value in row if isinstance(value, str)) <= _LARGEST_RECALLED
+        return self._recall(row) if is_small else self._decode(row)
 
     def _parse(self, row: aiosqlite.Row) -> dict[str, object]:
         return dict(row) | {name: parsed(row[name]) for name in self.json_columns}
@@ -95,7 +110,7 @@ class Table(Reader, Generic[Row]):
         loaded, mended = [], False
         for row in await self._query(f"{self._select()} WHERE {condition}", *values):
             try:
-                loaded.append(CODEC.decode(self.kind, self._parse(row)))
+                loaded.append(self._read(row))
             except ValidationError as invalid:
                 columns, mended = faulty_keys(self.kind, invalid), True
                 await self._set_aside.keep(self.name, row, str(invalid), await self._mend(row, columns))

@@ -14,7 +14,6 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 _SECONDS = 1800
-_NICENESS = 10
 
 
 async def apart(function: Callable[[*Arguments], Coroutine[Any, Any, T]], *arguments: *Arguments) -> T:
@@ -31,7 +30,6 @@ async def apart(function: Callable[[*Arguments], Coroutine[Any, Any, T]], *argum
 
 
 if __name__ == "__main__":
-    os.nice(_NICENESS)
     asked, given = pickle.load(sys.stdin.buffer)
     try:
         pickle.dump(asyncio.run(asked(*given)), sys.stdout.buffer)
