@@ -12,6 +12,8 @@ from supervisor.proof.project_checks import ProjectChecks
 from supervisor.proof.results import SuiteRun
 from supervisor.proof.runner import Suite
 
+STOPPED = "The tests were stopped: "
+
 
 def suites_for(suites: Mapping[str, Suite], files: Collection[str]) -> dict[str, Suite]:
     """The suites that may run these test files: all of them, if a file belongs to no part."""
@@ -22,8 +24,10 @@ def suites_for(suites: Mapping[str, Suite], files: Collection[str]) -> dict[str,
 
 def _cases(run: SuiteRun, wanted: NamedTests, files: Sequence[str]) -> list[Case]:
     cases = [each for each in run.cases if wanted.holds(each.test)]
-    if not cases and (run.cut or run.unfinished or run.unprepared):
-        return [case(path, path, Outcome.BROKEN, run.cut or run.output) for path in files]
+    if run.cut:
+        return [*cases, *(case(path, path, Outcome.BROKEN, f"{STOPPED}{run.cut}.") for path in files)]
+    if not cases and (run.unfinished or run.unprepared):
+        return [case(path, path, Outcome.BROKEN, run.output) for path in files]
     return cases
 
 

@@ -115,14 +115,18 @@ class Challenger(Extension):
     async def _reproduce(self, path: str, source: str, raised: Raised, found: _Examination) -> None:
         context, attempt, redact = self.context, self.context.order.attempt, self.context.machine.redact
         results = await objections.run_on_change(context.project_checks, attempt, path, source)
-        if not results.failed:
+        is_red = results.failed or results.always_stopped
+        before = await objections.run_on_old_code(context.project_checks, attempt, path, source) if is_red else results
+        # A hang counts only as a regression. Otherwise the test itself may be what never ends.
+        hangs = results.always_stopped and before.all_pass
+        if not results.failed and not hangs:
             if raised.claim or raised.severity is Severity.BLOCKING:
                 why = "No test in it failed twice." if results.passed else "The project's test command runs none of it."
                 why = f"It does not load or end:\n{results.output}" if results.load_error else why
                 found.complaints.append(f"{path} shows nothing. {why}")
             return
-        before = await objections.run_on_old_code(context.project_checks, attempt, path, source)
-        regression, quoted = bool(before.passed & results.failed.keys()), is_quoted(raised.quote, self._task)
+        tests = tuple(results.failed or sorted(before.passed - results.passed) or sorted(before.passed))
+        regression, quoted = hangs or not before.passed.isdisjoint(tests), is_quoted(raised.quote, self._task)
         severity = raised.severity
         if severity is Severity.BLOCKING and not regression and not quoted:
             severity = Severity.CLOSE_CALL
@@ -130,7 +134,7 @@ class Challenger(Extension):
         objection = Objection(
             path=path,
             source=source,
-            tests=tuple(results.failed),
+            tests=tests,
             failure=redact(results.output),
             run_on=attempt.head,
             regression=regression,

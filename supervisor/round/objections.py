@@ -7,7 +7,7 @@ from supervisor.git.mirror import Mirror
 from supervisor.languages.reports import Case, Outcome
 from supervisor.model.attempt import Attempt
 from supervisor.model.challenge import Objection
-from supervisor.proof.chosen_tests import run_test_files
+from supervisor.proof.chosen_tests import STOPPED, run_test_files
 from supervisor.proof.project_checks import ProjectChecks
 from supervisor.round.saving import moved_to
 
@@ -22,6 +22,7 @@ class SteadyResults:
     failed: Mapping[str, str]  # with its output
     all_pass: bool
     load_error: str
+    always_stopped: bool  # each run reached a limit, as a test that hangs does
 
     @classmethod
     def of(cls, runs: Sequence[Sequence[Case]]) -> "SteadyResults":
@@ -41,6 +42,7 @@ class SteadyResults:
             load_error=next(
                 (case.detail or "No reason given." for case in cases if case.outcome is Outcome.BROKEN), ""
             ),
+            always_stopped=all(any(case.detail.startswith(STOPPED) for case in run) for run in runs),
         )
 
     @property
@@ -59,7 +61,7 @@ async def run_confirming_failures(
         return SteadyResults.of(runs)
 
     first = await run(1)
-    return await run(2) if first.failed else first
+    return await run(2) if first.failed or first.always_stopped else first
 
 
 async def _with_files(mirror: Mirror, commit: str, sources: Mapping[str, str]) -> str:

@@ -54,6 +54,25 @@ async def test_a_fault_is_fixed_and_the_test_joins_but_proves_nothing_by_itself(
     assert git(repo, "show", "--format=", "--name-only").split() == ["calc.py", "tests/test_gap.py"]
 
 
+async def test_a_change_that_makes_a_test_hang_goes_back_to_the_coder(challenged, repo, monkeypatch):
+    night = challenged
+    monkeypatch.setattr("supervisor.proof.chosen_tests.time_limit", lambda run: 2 + 3 * run.seconds)
+    wait_on_negatives = bash("sed -i 's|a // 2|a / 2 if a >= 0 else __import__(\"signal\").pause()|' calc.py")
+    mend = bash("sed -i 's| if a >= 0.*||' calc.py")
+    night.roles = {
+        "challenger": in_turn([NEGATIVE, objecting()]),
+        "coder": lambda turn: [
+            *([mend] if "Objections" in turn.prompt else [wait_on_negatives, FIX_HALF[1]]),
+            finish(),
+        ],
+    }
+    await night.ask("Fix half", "Queued")
+    await night.work()
+
+    assert "The tests were stopped: it ran for over" in conversations(night, "coder", 1)[1].prompt
+    assert "It is fixed, and the challenger's test is in: tests/test_negative.py" in night.card(1).text
+
+
 async def test_an_objection_that_stands_holds_the_change_unless_it_is_disputed(challenged, repo):
     night = challenged
     dispute = Use("finish", outcome="done", disputed=[{"file": "tests/test_negative.py", "reason": "Sizes only."}])
@@ -111,7 +130,8 @@ async def test_attempts_that_disagree_become_one_card_with_one_question(night, r
     await night.press(waiting, "Keep the best so far", "#1 Proven")
     await night.ask("/attempts 1 2", "2 times more")
     await night.ask("/approve 1", "nothing to approve")
-    assert "1 ready" in (await night.work()).text
+    brief = await night.work()
+    assert "1 to look at" in brief.text and "two attempts disagree" in brief.text and "Land #1" not in brief.buttons
 
     card = night.card(1)
     assert "best of 3 attempts" in card.text and "disagree on tests.test_below" in card.text
