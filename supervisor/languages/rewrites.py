@@ -221,6 +221,16 @@ def weakens(old: Statement | None, new: Statement | None, new_names: Collection[
     )
 
 
+def widens_a_table(old: Statement | None, new: Statement | None) -> bool:
+    """Whether this is part of giving a test's table more columns, and asserting on them."""
+    if not old or not new:
+        return bool(new and new.kind in ("row", "assertion"))
+    if old.kind == "row":
+        return new.tokens[: len(old.tokens)] == (*old.tokens[:-1], ",")
+    names_columns = old.kind != "assertion" and _TABLE.search(old.code)
+    return bool(names_columns) and old.words < new.words and old.code == new.code
+
+
 def only_renames(old: Statement, new: Statement, is_new_name: Callable[[str], bool]) -> bool:
     """Whether all that differs is names. A string may hold one too, if it is a path to code."""
     paths = re.compile(r"""["'`](\.{1,2}/[\w./-]+|[A-Za-z_]\w*(\.[A-Za-z_]\w*)+)["'`]""")

@@ -42,6 +42,7 @@ class Demand:
     label: str
     cases: tuple[Test, ...]
     failed_in_old_form: bool  # then it is enough that its file cannot load there
+    only_stricter: bool = False  # then it may pass there, if another edited test fails
 
 
 @dataclass(frozen=True)
@@ -211,7 +212,8 @@ class BehaviourReview:
         for edit in self._relevant:
             if edit.old.route and edit.new and not self._only_follows(edit):
                 cases = tuple(self._cases(edit.new, self._new_tests))
-                demands.append(Demand(edit.new.label, cases, bool(self._failing_in_old_form(edit))))
+                failed = bool(self._failing_in_old_form(edit))
+                demands.append(Demand(edit.new.label, cases, failed, edit.only_widened and not failed))
         return demands
 
     @cached_property
@@ -247,15 +249,16 @@ class BehaviourReview:
         def is_met(demand: Demand) -> bool:
             return any(test in failing or (demand.failed_in_old_form and test in unloadable) for test in demand.cases)
 
-        unmet = [demand.label for demand in self._demands if not is_met(demand)]
+        met = list(filter(is_met, self._demands))
+        unmet = [each.label for each in self._demands if each not in met and not (met and each.only_stricter)]
         if not self._demands:
             unmet = [edit.old.label for edit in self._relevant if not edit.follows]
         if unmet:
             finding = worded("[This edited test does|These edited tests do] not fail on the old code:", unmet)
             return EditsJudged(False, (VerdictReason(Verdict.HELD, finding, advice=_HOW_TO_NARROW),), expectations)
-        if self._demands:
+        if met:
             text = "In [its|their] new form, [this fails|these fail] on the old code and [passes|pass] on the new:"
-            finding = worded(text, (demand.label for demand in self._demands))
+            finding = worded(text, (demand.label for demand in met))
             return EditsJudged(True, (VerdictReason(Verdict.CHANGES_BEHAVIOUR, finding),), expectations)
         paths = (*((edit.new or edit.old).path for edit in self._relevant), *(test.file for test in self._disagreeing))
         finding = worded("Nothing got worse. Existing tests only follow a rename, in:", paths)

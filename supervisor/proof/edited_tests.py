@@ -41,6 +41,7 @@ class EditedTest:
     follows: bool = False  # it only follows names that the change gave to the code, or has moved
     weakened: bool = False
     swaps_imports: bool = False  # it now imports, in place of something else, what the changed code does not offer
+    only_widened: bool = False  # its table gained columns, and every old case and assertion is still there
 
     def expectations(self) -> Iterator[Expectation]:
         redact, replaced = Redactor(), [(old, new) for old, new in self.rewritten if old]
@@ -76,7 +77,8 @@ class _Reader:
         renamed = all(b and rewrites.only_renames(a, b, self._gained.__contains__) for a, b in replaced)
         follows = renamed and not weakened and (bool(replaced) or only_grew) and not (is_data and changes)
         swaps_imports = any(not (b.words - a.words) <= self._offered.keys() for a, b in imports)
-        return EditedTest(old, new, changes, only_grew, follows, weakened, swaps_imports)
+        only_widened = bool(replaced) and all(rewrites.widens_a_table(a, b) for a, b in changes)
+        return EditedTest(old, new, changes, only_grew, follows, weakened, swaps_imports, only_widened)
 
     def _compared_code(self, old: Spot, new: Spot, before: Group, after: Group) -> EditedTest:
         found = rewrites.rewrites(list(rewrites.statements(before)), list(rewrites.statements(after)))

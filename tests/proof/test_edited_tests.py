@@ -167,6 +167,23 @@ def test_a_test_is_known_by_the_names_that_agents_give_it(name, named):
     assert [test for test in (UNIT, PARAMETRISED, TITLED) if names_the_test(name, test)] == named
 
 
+TABLE = '@pytest.mark.parametrize("n,fee", [(1, 2), (3, 4)])\ndef test_fee(n, fee):\n    assert shop.fee(n) == fee\n'
+WIDER = (
+    '@pytest.mark.parametrize("n,fee,tax", [(1, 2, 0), (3, 4, -1)])\n'
+    "def test_fee(n, fee, tax):\n    assert shop.fee(n) == fee\n    assert shop.tax(n) == tax\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "only_widened"),
+    [("", "", True), ("3, 4,", "3, 5,", False), ("== fee", "== tax", False), ("):\n", "):\n    fee = tax\n", False)],
+)
+def test_a_table_may_gain_a_column(old, new, only_widened):
+    tests = (edited(PY, TABLE, WIDER.replace(old, new)),)
+    [edit] = (each for each in edited_tests(Edits((), tests), {"test_fee"}) if each.old.route)
+    assert edit.only_widened is only_widened
+
+
 CODE = "def fee(n):\n    if n < 0:\n        raise ValueError('low')\n    return n\n"
 
 
