@@ -39,7 +39,7 @@ func $mark(name string) bool {
 var _ = $mark($loaded)
 """,
     # A function that recovers from a panic returns zero values, whatever their types are.
-    zero_values="func() $result { defer func() { recover() }(); panic(0) }()",
+    nothing="func() $result { defer func() { recover() }(); panic(0) }()",
 )
 _GRAMMAR = Grammar(
     "tree_sitter_go",

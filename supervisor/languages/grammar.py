@@ -35,12 +35,17 @@ class Marking:
 
     `opening` follows the prologue and `closing` ends the file. Between them they define the function $mark, which makes
     a link at $prefix plus its argument, and call it with $loaded.
+
+    A gutted function begins with `early_return`, whose $value is `nothing` or `empty_list`. Those may use its $result.
     """
 
     query: str
     opening: str
     closing: str = ""
-    zero_values: str = ""  # what a gutted function returns, if it must return something of the type $result
+    unchecked: str = ""  # follows the prologue of every altered copy, to keep type checkers and linters off it
+    early_return: str = "return $value"
+    nothing: str = ""
+    empty_list: str = ""  # only where a loop cannot run over `nothing`
 
 
 @dataclass(frozen=True)

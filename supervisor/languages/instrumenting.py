@@ -1,4 +1,4 @@
-"""Makes two altered copies of a changed source file: one that records which statements run, and one that is gutted.
+"""Makes altered copies of a changed source file: one that records which statements run, and others that are gutted.
 
 A mark is a call before a statement. Unlike a tracer, it survives transpilers, subprocesses and other coverage tools.
 """
@@ -53,8 +53,11 @@ class InstrumentedFile:
     lines: dict[int, int]  # for each changed line of code, the mark that says whether it ran
     nearby: frozenset[int]  # those, and marks round changes that have no line of their own, such as a removal
     in_old_code: frozenset[int]  # the marks of changes to an existing file that lie outside its new functions
-    gutted: str  # each new function returns at once
+    in_functions: frozenset[int]  # the marks of changed lines that run only when a function is called
+    gutted: str  # each new function returns nothing, at once
+    emptied: str  # each returns an empty list
     new_functions: tuple[str, ...]  # an anonymous one has an empty name
+    changed_functions: frozenset[str]
 
 
 def _inserted(text: str, insertions: Iterable[tuple[int, str]]) -> str:
@@ -148,12 +151,12 @@ class _Layout:
         indentation = self.text[self._line_start(site.start) : site.start]
         return site.start, f"{statement}; " if indentation.strip() else f"{statement};\n{indentation}"
 
-    def _prologue_end(self) -> int:
+    def _after_prologue(self, text: str = "") -> tuple[int, str]:
         end = 0
         for start, after in sorted(self._spans["prologue"]):
             if not self.text[end:start].strip():
                 end = max(end, after)
-        return end
+        return end, f"\n{self._marking.unchecked}\n{text}\n"
 
     def marked(self, first: int, wanted: Iterable[int]) -> str:
         """With marks at the `wanted` sites. A site's mark has its number plus `first`."""
@@ -170,22 +173,31 @@ class _Layout:
         opening, closing = (
             Template(part).substitute(values) for part in (self._marking.opening, self._marking.closing)
         )
-        insertions = [(self._prologue_end(), f"\n{opening}\n"), *reversed(closers), *openers]
+        insertions = [self._after_prologue(opening), *reversed(closers), *openers]
         return _inserted(self.text, insertions) + closing
 
-    def gutted(self, functions: Iterable[_Routine]) -> str:
+    def gutted(self, functions: Iterable[_Routine], value: str) -> str:
         """The bodies stay, unreachable, so that imports are still used and the text is still there to be read."""
-        insertions = []
+        insertions = [self._after_prologue()]
         for function in functions:
-            site = self.sites[function.entry - 1] if function.entry else None
+            site = self._first_to_skip(function)
             if site and site.kind == "expression":
-                insertions += [(site.start, "void 0 && ("), (site.end, ")")]
+                insertions += [(site.start, f"globalThis ? {value} : ("), (site.end, ")")]
             elif site:
-                zeros = (
-                    Template(self._marking.zero_values).substitute(result=function.result) if function.result else ""
-                )
-                insertions.append(self._before(site, f"return {zeros}"))
+                needs_no_value = "$result" in value and not function.result
+                returned = "" if needs_no_value else Template(value).substitute(result=function.result)
+                insertions.append(self._before(site, Template(self._marking.early_return).substitute(value=returned)))
         return _inserted(self.text, insertions)
+
+    def _first_to_skip(self, function: _Routine) -> _Site | None:
+        """A JavaScript constructor crashes if it returns before `super`."""
+        entry = function.entry
+        if entry and function.name == "constructor" and self.text.startswith("super(", self.sites[entry - 1].start):
+            entry = self._first_site(self.sites[entry - 1].end, function.end)
+        return self.sites[entry - 1] if entry else None
+
+    def lines_of(self, function: _Routine) -> range:
+        return range(self.line_of(function.start), self.line_of(function.end - 1) + 1)
 
 
 def _new_functions(path: str, old: str, layout: _Layout, hunks: Sequence[Hunk]) -> list[_Routine]:
@@ -195,8 +207,7 @@ def _new_functions(path: str, old: str, layout: _Layout, hunks: Sequence[Hunk]) 
     def is_new(function: _Routine) -> bool:
         if function.name and function.name not in old_names:
             return True
-        span = range(layout.line_of(function.start), layout.line_of(function.end - 1) + 1)
-        return not function.is_nested and inserted.issuperset(span)
+        return not function.is_nested and inserted.issuperset(layout.lines_of(function))
 
     return list(filter(is_new, layout.functions))
 
@@ -213,9 +224,7 @@ def instrument(path: str, old: str, new: str, hunks: Sequence[Hunk], first: int)
         return None
     layout = _Layout(path, source, grammar.marking)
     functions = _new_functions(path, old, layout, hunks)
-    in_new_functions = {
-        line for each in functions for line in range(layout.line_of(each.start), layout.line_of(each.end - 1) + 1)
-    }
+    in_new_functions = {line for each in functions for line in layout.lines_of(each)}
     changed = [line for hunk in hunks for line in hunk.lines]
     lines = {line: site for line in changed if (site := layout.counted_site(line)) is not None}
     removals = (hunk for hunk in hunks if hunk.removes and lines.keys().isdisjoint(hunk.lines))
@@ -223,14 +232,19 @@ def instrument(path: str, old: str, new: str, hunks: Sequence[Hunk], first: int)
     enclosing = {site for line in changed if (site := layout.enclosing_site(line)) is not None}
     nearby = {*lines.values(), *round_removals, *enclosing}
     outside = {site for line, site in lines.items() if line not in in_new_functions} | round_removals
+    touched = [each for each in layout.functions if not lines.keys().isdisjoint(layout.lines_of(each))]
+    inside = {lines[line] for each in touched for line in layout.lines_of(each) if line in lines} | round_removals
     return InstrumentedFile(
         marked=layout.marked(first, nearby),
         marks=range(first, first + len(layout.sites) + 1),
         lines={line: first + site for line, site in lines.items()},
         nearby=frozenset(first + site for site in nearby),
         in_old_code=frozenset(first + site for site in outside if old),
-        gutted=layout.gutted(functions),
+        in_functions=frozenset(first + site for site in inside),
+        gutted=layout.gutted(functions, grammar.marking.nothing),
+        emptied=layout.gutted(functions, grammar.marking.empty_list or grammar.marking.nothing),
         new_functions=tuple(function.name for function in functions),
+        changed_functions=frozenset(function.name for function in touched),
     )
 
 

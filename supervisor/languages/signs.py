@@ -16,6 +16,7 @@ READS_FILES = re.compile(
     r"\b(?:open|exists|existsSync|is_?file|isFile|stat|statSync|access|accessSync|listdir|iterdir|glob|find_spec"
     r"|read_text|read_bytes|getsource|readdir\w*|[rR]eadFile\w*|Stat|read_to_string|File\.(?:read|exist\?))\(|\?raw\b"
 )
+LOOP = re.compile(r"\bfor\b.*\b(?:in|of)\b|\.(?:forEach|every)\(")
 RAISE = re.compile(r"\b(?:raise|throw)\b(?: new)? *[\w.]*|\bpanic!?\(")
 BLANKET_CATCH = re.compile(
     r"^except(?: \(?(?:Base)?Exception\b[^:]*)?:|suppress\((?:Base)?Exception\)|\brecover\(\)|\.catch\("

@@ -29,6 +29,7 @@ class Hollow(Enum):
     RUNS_NOTHING = auto()
     READS_TEXT = auto()
     PASSES_GUTTED = auto()
+    ONLY_EXISTS = auto()
 
 
 @dataclass(frozen=True)

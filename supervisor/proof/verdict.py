@@ -33,6 +33,7 @@ _HOLLOW = {
     Hollow.RUNS_NOTHING: "[This test shows|These tests show] nothing, since no changed line runs:",
     Hollow.READS_TEXT: "[This test shows|These tests show] nothing but that a file or its text is there:",
     Hollow.PASSES_GUTTED: "With the new functions gutted, [this test notices|these tests notice] nothing:",
+    Hollow.ONLY_EXISTS: "[This test shows|These tests show] nothing but that a new name exists:",
 }
 _FURTHER_CHECKS = {
     "lint": "The lint command finds more than before",

@@ -100,6 +100,15 @@ async def test_a_regression_comes_with_its_error(bun):
 
 @pytest.mark.slow
 @pytest.mark.external
+async def test_lines_are_counted_and_new_functions_gutted(bun):
+    code = "export function sign(n: number): number {\n  if (n < 0)\n    return -1;\n  return 1;\n}\n"
+    hollow = 'test("sign", () => expect(calc.sign(2)).toBe(calc.sign(3)));\n'
+    proof = await bun.expect({C: ("", code), T: ("", hollow)}, CHECKED, "gutted")
+    assert (proof.lines.ran, proof.lines.total) == (3, 4)
+
+
+@pytest.mark.slow
+@pytest.mark.external
 @pytest.mark.download
 async def test_dependencies_are_installed(project):
     need("bun")

@@ -88,6 +88,15 @@ async def test_verdicts(deno, kind):
 
 @pytest.mark.slow
 @pytest.mark.external
+async def test_lines_are_counted_with_no_permissions_and_gutted_code_passes_the_type_check(deno):
+    code = "export function sign(n: number): number {\n  if (n < 0)\n    return -1;\n  return 1;\n}\n"
+    hollow = 'Deno.test("sign", () => same(calc.sign(2), calc.sign(3)));\n'
+    proof = await deno.expect({C: ("", code), T: ("", hollow)}, CHECKED, "gutted")
+    assert (proof.lines.ran, proof.lines.total) == (3, 4)
+
+
+@pytest.mark.slow
+@pytest.mark.external
 @pytest.mark.download
 async def test_dependencies_are_installed(project):
     need("deno")

@@ -140,6 +140,28 @@ HOLLOW = {
         | python_test("orders.total([], to='ann')"),
         "gutted",
     ),
+    "a new parameter, and no assertion": (
+        SHOP,
+        {ORDERS: ("def shipping(cents):\n", "def shipping(cents, express=False):\n    cents -= express\n")}
+        | python_test("orders.shipping(1, express=True)"),
+        "a new name exists",
+    ),
+    "a new constant, and a mock in place of the function that uses it": (
+        SHOP,
+        {ORDERS: ("    return 499\n", "    return FEE\n\n\nFEE = 499\n")}
+        | python_test(
+            "from unittest import mock",
+            "with mock.patch.object(orders, 'shipping', return_value=orders.FEE):",
+            "    assert orders.shipping(1) == 499",
+        ),
+        "a new name exists",
+    ),
+    "assertions in a loop over nothing": (
+        BLOG,
+        {"src/posts.js": ("", "module.exports.drafts = () => [];\n")}
+        | node_test("for (const post of posts.drafts()) assert.equal(post.draft, true);"),
+        "gutted",
+    ),
     "a mocked arrow function": (
         BLOG,
         {"src/posts.js": ("", "module.exports.tax = (cents) => cents * 8;\n")}
@@ -158,6 +180,8 @@ async def test_a_hollow_test_proves_nothing(project_with, kind):
 FAIR = {
     "a fix that only removes a line": {ORDERS: ("    if cents > 5000:\n        return 0\n", "")}
     | python_test("assert orders.shipping(9000) == 499"),
+    "a crash mended, and no assertion": {ORDERS: ('order["buyer"]', 'order.get("buyer", "a friend")')}
+    | python_test("orders.gift_note({'gift': True})"),
     "new data, beside code that no test runs": {"rates.json": "[8]\n", ORDERS: ('"A gift', '"Gift')}
     | python_test("assert open('rates.json').read() == '[8]\\n'"),
 }

@@ -27,22 +27,36 @@ _TYPES = "(interface_declaration) (type_alias_declaration) (ambient_declaration)
 
 JAVASCRIPT_MARKING = Marking(
     query=_QUERY,
-    opening="// @ts-nocheck\n/* eslint-disable */",
+    opening="",
     # Where it cannot record, as in a browser or on a mocked disk, it throws. That makes the lines unknown, not unrun.
     closing="""
 function $mark(name) {
   if ($mark[name]) return;
-  const host = globalThis.process;
-  const fs = host.getBuiltinModule ? host.getBuiltinModule("fs") : module.require("fs");
-  fs.readlinkSync("/proc/self").toString();
-  try {
-    fs.symlinkSync("ran", "$prefix" + name);
-  } catch (error) {
-    if (error.code !== "EEXIST") throw error;
+  if (globalThis.Deno) {
+    globalThis.Deno.writeTextFileSync("$prefix" + name, ""); // a link would need leave to write anywhere
+  } else {
+    const host = globalThis.process;
+    const fs = host.getBuiltinModule ? host.getBuiltinModule("fs") : module.require("fs");
+    fs.readlinkSync("/proc/self").toString();
+    try {
+      fs.symlinkSync("ran", "$prefix" + name);
+    } catch (error) {
+      if (error.code !== "EEXIST") throw error;
+    }
   }
   $mark[name] = true;
 }
 $mark($loaded);
 """,
+    unchecked="// @ts-nocheck\n/* eslint-disable */",
+    early_return="if (globalThis) return $value",
+    nothing="void 0",
+    empty_list="[]",
 )
-TYPESCRIPT_MARKING = replace(JAVASCRIPT_MARKING, query=f"{_QUERY} [{_TYPES} (export_statement [{_TYPES}])] @inert")
+# A gutted function keeps its inferred type, or else a runner that checks types would refuse the tests that call it.
+TYPESCRIPT_MARKING = replace(
+    JAVASCRIPT_MARKING,
+    query=f"{_QUERY} [{_TYPES} (export_statement [{_TYPES}])] @inert",
+    nothing="void 0 as never",
+    empty_list="[] as never",
+)

@@ -23,4 +23,5 @@ def $mark(name, seen={*()}, link=__import__("posix").symlink):
         except FileExistsError:
             pass
 $mark($loaded)""",
+    empty_list="[]",
 )
