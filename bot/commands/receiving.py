@@ -9,6 +9,7 @@ from bot.commands.calling import call, request_for, task_replied_to
 from bot.commands.reading import may_be_no_answer, question_answered, read
 from bot.commands.router import TAKE_PARTS, Request, Response, as_messages, split_command
 from bot.messages import guesses
+from bot.messages.card_parts import FOR_A_FORWARD
 from bot.messages.text import Button, Message
 from bot.sorting import Intent, Reading, sort
 from supervisor.model.goal import GoalPart
@@ -28,7 +29,7 @@ _MAY_BELONG_TOGETHER = timedelta(minutes=5)
 def _default_words(message: OwnerMessage) -> str:
     file = next((part.file for part in message.parts if part.file), None)
     if message.forwarded or not file:
-        return "Fix what the forwarded message reports" if message.forwarded else "Do what the quoted text asks for"
+        return FOR_A_FORWARD if message.forwarded else "Do what the quoted text asks for"
     return "Fix what the picture shows" if file.picture else f"Fix what {file.name} shows"
 
 

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from bot.messages import batches
 from bot.messages.card_parts import title_of
-from bot.messages.text import Part, Text, count, flatten, italic, joined
+from bot.messages.text import Part, Text, flatten, italic, joined
 from supervisor.model.attempt import Attempt
 from supervisor.model.batch import Batch, BatchState, Exclusion, KeptOut
 from supervisor.model.proof import Finding, Verdict
@@ -96,7 +96,7 @@ def _why_out(doubt: KeptOut) -> Text:
     if doubt.why in (Exclusion.VERDICT, Exclusion.NOT_DONE):
         return _shortfall(attempt) or batches.why_out(doubt)
     if doubt.why is Exclusion.UNTESTED and lines and lines.total and not lines.ran:
-        why: Text = f"no test runs its {count(lines.total, 'line')}"
+        why: Text = f"no test runs its {lines.total} lines" if lines.total > 1 else "no test runs its line"
     else:
         why = batches.why_out(doubt)
     return (

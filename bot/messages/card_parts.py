@@ -7,6 +7,7 @@ from supervisor.model.proof import Finding, Verdict
 from supervisor.model.task import Task
 from supervisor.services.views import TaskView
 
+FOR_A_FORWARD = "Fix what the forwarded message reports"
 _TITLE = 100
 _GOAL = 300
 _ICONS = {
@@ -19,8 +20,14 @@ _ICONS = {
 }
 
 
+def _own_title(task: Task) -> str:
+    """Every forward that came with no words has the same, so its own first words tell it from the others."""
+    quote = next((part.text for part in task.goal.enclosed if part.text.strip() and not part.file), "")
+    return f"Forwarded: {' '.join(quote[:400].split())}" if quote and task.title == FOR_A_FORWARD else task.title
+
+
 def title_of(task: Task) -> str:
-    return task.signal.title if task.signal else task.attempt.title or task.title
+    return task.signal.title if task.signal else task.attempt.title or _own_title(task)
 
 
 def verdict_icon(task: Task) -> str:

@@ -111,6 +111,9 @@ async def put_into_words(event: events.Event, supervisor: Supervisor) -> Message
         case events.ProjectExamined():
             async with supervisor.services(quiet=True) as services:
                 return await _project(services, event)
+        case events.NotServed(project_id, why):
+            async with supervisor.services(quiet=True) as services:
+                return projects.not_served(await services.projects.get(project_id), why)
         case events.Answered(task_id, obstacle):
             async with supervisor.services(quiet=True) as services:
                 exchange = await services.questions.exchange(-task_id)

@@ -76,6 +76,15 @@ def checked(project: Project) -> Message:
     )
 
 
+def not_served(project: Project, why: str) -> Message:
+    name = project.name
+    return say(
+        [f"⚠️ {name}'s pages will not be compared before and after a change: ", code(why, 300)],
+        f"Its tasks run all the same. To mend it: /set {name} env KEY=VALUE, or /set {name} serve COMMAND",
+        f"To do without pages: /set {name} serve none",
+    )
+
+
 def work_it_out(project: Project) -> Button:
     return Button("Work it out for me", "setup", f"={project.id}")
 

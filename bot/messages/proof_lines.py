@@ -30,6 +30,8 @@ def _lines_run(proof: Proof) -> str:
     if not (lines := proof.lines) or not lines.total:
         return ""
     who = "Its new tests" if lines.by_new_tests else "Tests"
+    if lines.total == 1:
+        return f"{who} {'ran' if lines.ran else 'did not run'} its changed line."
     return f"{who} ran {lines.ran} of its {count(lines.total, 'changed line')}."
 
 

@@ -4,7 +4,21 @@ from dataclasses import replace
 from itertools import groupby
 
 from bot.messages import models, phrases
-from bot.messages.text import Attachment, Button, Message, Text, bold, code, count, joined, labelled, paragraphs, say
+from bot.messages.card_parts import title_of
+from bot.messages.text import (
+    Attachment,
+    Button,
+    Message,
+    Text,
+    bold,
+    code,
+    count,
+    italic,
+    joined,
+    labelled,
+    paragraphs,
+    say,
+)
 from supervisor.model.events import Cleaning, Health
 from supervisor.model.lane import LaneView
 from supervisor.model.round import LoggedCall
@@ -30,7 +44,7 @@ def stance(status: StatusView) -> Text:
 
 
 def _name(view: TaskView) -> Text:
-    return [f"#{view.task.id} {view.project.name}: ", code(view.task.title, 60)]
+    return [f"#{view.task.id} {view.project.name}: ", italic(title_of(view.task), 60)]
 
 
 def _call(call: LoggedCall, most: int = 70) -> Text:

@@ -24,6 +24,8 @@ _MARGIN_ALONE, _MARGIN_BESIDE_OTHERS = 1.1, 2.0
 _GROWTH_AFTER_RUNNING_OUT = 1.5
 _ASIDE_AT_LEAST, _ASIDE_AT_MOST = 0.05, 0.5  # dollars
 
+PROMISED_TO_OTHERS = Reason(Why.SLOTS, detail="running rounds hold the dollars that it needs")
+
 
 def current_top_ups(preferences: Preferences, now: datetime) -> tuple[TopUp, ...]:
     return tuple(each for each in preferences.top_ups if abs(now - each.at) < BUDGET_PERIOD)
@@ -109,7 +111,7 @@ def hold(world: World, round: Round, shift: Shift, rounds: Sequence[Round]) -> R
     if (left := _left(world, (), now)) >= need:
         alone = all(other.allowance is None for other in rounds)
         # What is promised to running rounds may yet come back.
-        return None if alone or _left(world, rounds, now) >= _need_beside_others(world, round) else Reason(Why.SLOTS)
+        return None if alone or _left(world, rounds, now) >= _need_beside_others(world, round) else PROMISED_TO_OTHERS
     # The owner is waiting for /now, so it ends and offers more rather than wait for hours.
     until = None if shift.occasion is Occasion.NOW else _enough_at(world, need, now)
     whole = total(world.preferences, now)

@@ -79,12 +79,15 @@ def _landing(world: World, round: Round) -> Round | Reason:
     return Reason(Why.LANDING) if taken else replace(round, landing=True)
 
 
-def _on_a_lane(world: World, round: Round, shift: Shift, rounds: list[Round]) -> Round | Reason:
+def _on_a_lane(world: World, round: Round, shift: Shift, rounds: list[Round], saving_up: bool) -> Round | Reason:
+    """`saving_up` means that an earlier task waits for dollars, which a stream of cheaper rounds would never free."""
     task, now = world.tasks[round.task_id], round.started_at
     free, holds = slots.free(world, task, rounds), []
     for lane in routing.candidates(world, task):
         if reason := pacing.hold(world, replace(round, lane=lane.name), lane, shift, rounds):
             holds.append(reason)
+        elif saving_up and lane.metered and not task.aside:
+            holds.append(budget.PROMISED_TO_OTHERS)
         elif free[lane.worker] <= 0 or not slots.lane_is_free(lane, rounds):
             holds.append(Reason(Why.SLOTS, until=now))
         else:
@@ -95,6 +98,8 @@ def _on_a_lane(world: World, round: Round, shift: Shift, rounds: list[Round]) ->
                 deadline=min(now + world.round_length, shift.ends_at),
                 allowance=budget.allowance(world, round, rounds) if lane.metered else None,
             )
+    if budget.PROMISED_TO_OTHERS in holds:
+        return budget.PROMISED_TO_OTHERS
     nowhere = Reason(Why.NO_LANE, world.projects[task.project_id].name)
     soonest = min(holds, key=lambda reason: (reason.until is None, reason.until or now), default=nowhere)
     return Reason(Why.SLOTS) if soonest.why is Why.SLOTS else soonest
@@ -108,7 +113,7 @@ def _shift_for(world: World, task: Task, now: datetime) -> Shift | None:
     return next((shift for shift in reversed(world.shifts) if allows(shift, moment) and shift.runs(task.id)), None)
 
 
-def _place(world: World, task: Task, rounds: list[Round], now: datetime) -> Round | Reason:
+def _place(world: World, task: Task, rounds: list[Round], now: datetime, saving_up: bool) -> Round | Reason:
     step = world.step(task)
     round = Round(task_id=task.id, attempt_id=task.attempt.id, step=task.step, started_at=now)
     if step.land:
@@ -123,7 +128,7 @@ def _place(world: World, task: Task, rounds: list[Round], now: datetime) -> Roun
     if free[roomiest] <= 0:
         return Reason(Why.SLOTS)
     round = replace(round, shift_id=shift.id or None)
-    return _on_a_lane(world, round, shift, rounds) if step.agent else replace(round, worker=roomiest)
+    return _on_a_lane(world, round, shift, rounds, saving_up) if step.agent else replace(round, worker=roomiest)
 
 
 def assign(world: World, now: datetime) -> tuple[list[Round], dict[int, Reason]]:
@@ -131,11 +136,13 @@ def assign(world: World, now: datetime) -> tuple[list[Round], dict[int, Reason]]
     rounds = list(world.rounds)
     running = {round.task_id for round in rounds}
     queue = sorted((task for task in world.tasks.values() if not task.ended_at and task.id not in running), key=rank)
-    reasons = {}
+    reasons, saving_up = {}, False
     for task in queue:
-        placed = _obstacle(world, task) or _place(world, task, rounds, now)
+        placed = _obstacle(world, task) or _place(world, task, rounds, now, saving_up)
         if isinstance(placed, Round):
             rounds.append(placed)
+        elif placed == budget.PROMISED_TO_OTHERS:
+            reasons[task.id], saving_up = Reason(Why.SLOTS), True
         else:
             reasons[task.id] = placed
     return rounds[len(world.rounds) :], reasons

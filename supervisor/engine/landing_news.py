@@ -1,11 +1,30 @@
 """Tells of changes that land together in one message, in place of a card for each."""
 
+import asyncio
 from collections.abc import Collection, Sequence
 
-from supervisor.model.events import BatchLanded, Card
+from supervisor.engine.runtime import Runtime
+from supervisor.model.events import BatchLanded, Card, Notice
+from supervisor.model.project import Project
 from supervisor.model.report import Report
 from supervisor.model.task import Asking, Task
 from supervisor.store.database import Transaction
+
+_QUIET_SECONDS = 20.0
+
+
+async def tell_if_slow(runtime: Runtime, project: Project, tasks: Sequence[Task]) -> None:
+    """A press on a brief gets only a toast. A lone change has its card, which says that it is landing."""
+    numbers = [f"#{task.id}" for task in tasks if Asking.CHANGE not in task.preapproved]
+    if len(numbers) < 2:
+        return
+    await asyncio.sleep(_QUIET_SECONDS)
+    text = (
+        f"⏳ Still landing {', '.join(numbers)} on {project.name}. If {project.branch} has moved, or they were not "
+        "proved together, the checks run first. I will say how it ends."
+    )
+    async with runtime.store.transaction() as tx:
+        await tx.outbox.put(Notice(text, warning=False), urgent=True)
 
 
 async def _announce_pull_requests(tx: Transaction, results: Sequence[tuple[Task, Report]]) -> set[int]:

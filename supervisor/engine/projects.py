@@ -10,8 +10,9 @@ from supervisor.engine.runtime import Runtime
 from supervisor.git import checkout
 from supervisor.github.errors import Refused
 from supervisor.github.model import RepositoryInfo
-from supervisor.model.events import Notice, ProjectExamined
+from supervisor.model.events import Notice, NotServed, ProjectExamined
 from supervisor.model.project import Project
+from supervisor.proof.pages.compare import why_not_served
 from supervisor.recipe import downloads, install
 from supervisor.recipe.detect import detect
 from supervisor.recipe.progress import Progress
@@ -34,6 +35,10 @@ async def _superseded(tx: Transaction, project: Project) -> bool:
     now = await tx.projects.get(project.id)
     facts = [(each.path, each.branch, each.found, each.grants.kept) for each in (now, project)]
     return now.removed or facts[0] != facts[1]
+
+
+async def _still_stands(tx: Transaction, project: Project) -> bool:
+    return not await _superseded(tx, project) and (await tx.projects.get(project.id)).checks == project.checks
 
 
 async def _bring(runtime: Runtime, project: Project) -> None:
@@ -127,22 +132,34 @@ async def _tell_of_progress(runtime: Runtime, project: Project, progress: Progre
             await tx.outbox.put(Notice(text, warning=False))
 
 
+async def _try_its_server(runtime: Runtime, project: Project, commit: str) -> None:
+    """So that the owner can mend it now, and not after a night of changes whose pages were not compared."""
+    if not (why := await why_not_served(runtime.machine.project_checks(project.id, project.checks), commit)):
+        return
+    async with runtime.store.transaction() as tx:
+        if await _still_stands(tx, project):
+            await tx.outbox.put(NotServed(project.id, runtime.machine.redact(why)), urgent=True)
+
+
 async def run_baseline(runtime: Runtime, project_id: int) -> None:
     project = await _load(runtime, project_id)
-    baseline, cause = None, ""
+    baseline, commit, cause = None, "", ""
     progress = Progress("fetching it")
     telling = asyncio.create_task(_tell_of_progress(runtime, project, progress))
     try:
         project_checks = runtime.machine.project_checks(project_id, project.checks)
         install.forget_incomplete(runtime.machine.home, project_checks.mirror)
         with progress.followed():
-            baseline = await project_checks.baseline(await runtime.fetch(project))
+            baseline = await project_checks.baseline(commit := await runtime.fetch(project))
     except Exception as error:
         cause = runtime.machine.redact(describe(error))
     finally:
         telling.cancel()
     async with runtime.store.transaction() as tx:
-        if not await _superseded(tx, project) and (await tx.projects.get(project_id)).checks == project.checks:
-            await tx.projects.change(project_id, baseline=baseline, problem=cause)
-            if cause or not project.built_in:
-                await tx.outbox.put(ProjectExamined(project_id, baseline=True), urgent=True)
+        if not await _still_stands(tx, project):
+            return
+        await tx.projects.change(project_id, baseline=baseline, problem=cause)
+        if cause or not project.built_in:
+            await tx.outbox.put(ProjectExamined(project_id, baseline=True), urgent=True)
+    if baseline and not project.built_in:
+        await _try_its_server(runtime, project, commit)

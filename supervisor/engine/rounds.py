@@ -1,5 +1,6 @@
 """Attends an open round from its start to its record."""
 
+import asyncio
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from supervisor.engine.journal import Journal
 from supervisor.engine.orders import bare_order, role_at, write_order
 from supervisor.engine.runtime import Runtime
 from supervisor.git.mirror import Mirror
+from supervisor.git.workspace import Workspace
 from supervisor.model.attempt import Attempt
 from supervisor.model.events import Card
 from supervisor.model.project import Project
@@ -77,10 +79,13 @@ async def _write(runtime: Runtime, tx: Transaction, round: Round, report: Report
         await _move_on(runtime, tx, round, task, report, told)
 
 
-async def _record(runtime: Runtime, round: Round, report: Report) -> None:
+async def _record(runtime: Runtime, round: Round, project: Project, report: Report) -> None:
     async with runtime.store.transaction() as tx:
         await _write(runtime, tx, round, report)
-    runtime.machine.home.discard(runtime.machine.round_folder(round.id))
+    machine = runtime.machine
+    folder = machine.round_folder(round.id)
+    Workspace(machine.home, machine.mirror(project.id), folder / "clone").discard()  # the next clone may be made of it
+    machine.home.discard(folder)
 
 
 async def _without_lost_commits(mirror: Mirror, attempt: Attempt) -> Report | None:
@@ -174,7 +179,12 @@ async def _land_together(runtime: Runtime, round_id: int, project: Project) -> N
             for task in approved.values()
             if (report := await _without_lost_commits(mirror, task.attempt))
         }
-        reports = await landing.land(runtime, project, [each for each in approved.values() if each.id not in lost])
+        to_land = [each for each in approved.values() if each.id not in lost]
+        telling = asyncio.create_task(landing_news.tell_if_slow(runtime, project, to_land))
+        try:
+            reports = await landing.land(runtime, project, to_land)
+        finally:
+            telling.cancel()
         async with runtime.store.transaction() as tx:
             results = [(approved[number], reports[number]) for number in reports]
             told = await landing_news.announce(tx, results)
@@ -190,7 +200,7 @@ async def run(runtime: Runtime, round_id: int) -> None:
         await _land_together(runtime, round_id, project)
         return
     report = await _off_a_stale_base(runtime, project, task, await _carry_out(runtime, round, task, project))
-    await _record(runtime, round, await _filtered(runtime, round, project, task, report))
+    await _record(runtime, round, project, await _filtered(runtime, round, project, task, report))
 
 
 async def recover(runtime: Runtime, round_id: int) -> None:
@@ -205,4 +215,4 @@ async def recover(runtime: Runtime, round_id: int) -> None:
             role = await role_at(runtime, tx, task, round.step)
         ending = Interruption.STOPPED if round.stopping else Interruption.LOST
         report = await salvage(runtime.machine, bare_order(round, task, project), role, ending, journal)
-    await _record(runtime, round, await _filtered(runtime, round, project, task, report))
+    await _record(runtime, round, project, await _filtered(runtime, round, project, task, report))

@@ -68,6 +68,14 @@ class Diff:
 
 
 @dataclass(frozen=True)
+class NotServed:
+    """A project's server did not start after its baseline."""
+
+    project_id: int
+    why: str
+
+
+@dataclass(frozen=True)
 class BranchMade:
     """For the owner to try a change."""
 
@@ -155,6 +163,7 @@ Event = (
     | MoreCards
     | Diff
     | BranchMade
+    | NotServed
     | BriefReady
     | Paused
     | Status

@@ -23,11 +23,13 @@ class BriefsService(BaseService):
 
     async def repeat_brief(self) -> None:
         """The latest brief, then every card that still needs an answer."""
-        if (shift := await self._tx.shifts.last_closed()) is None:
-            raise Problem("There is no brief yet. /now works through the queue and sends one.")
-        await self._tell(BriefReady(shift.id))
+        if shift := await self._tx.shifts.last_closed():
+            await self._tell(BriefReady(shift.id))
         await self._tx.tasks.ask_again()
-        await cards.send_due(self._runtime, self._tx)
+        if not await cards.send_due(self._runtime, self._tx) and not shift:
+            running = await self._tx.shifts.open()
+            how = "The shift that is running ends in one." if running else "/now works through the queue and sends one."
+            raise Problem(f"There is no brief yet. {how}")
 
     async def view(self, shift_id: int) -> BriefView:
         """For sending, so the members of its batches count as shown."""

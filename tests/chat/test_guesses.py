@@ -85,6 +85,12 @@ async def test_a_yes_to_the_brief_is_offered_the_briefs_own_buttons(phone, repo,
     assert phone.rows("SELECT answer FROM proposals") == [("approved",)]
 
 
+async def test_brief_shows_the_cards_that_wait_even_before_the_first_brief(phone, repo, card):
+    async with phone.supervisor.services() as services:
+        await services.reports._tx.shifts.change(1, closed_at=None, brief=None)
+    assert [message.text[:11] for message in await phone.say("/brief")] == ["✅ #1 Proven"]
+
+
 async def test_keep_going_in_reply_to_half_a_change_means_that_change(phone, repo, card):
     async with phone.supervisor.services() as services:
         task = await services.reports.task(1)

@@ -137,7 +137,7 @@ async def test_the_press_takes_what_was_listed_and_chosen_through_a_moved_branch
     night.telegram.press(listing, "Land the 2")
     stopped = await night.see("Not landed: #1, #3")
     assert "one.py" in stopped.text and subjects(repo) == ["Mine"]
-    assert runs.count(True) == 3, "two for the new baseline, and one for both changes"
+    assert runs.count(True) == 2, "one for the new baseline, and one for both changes"
 
     (repo / "one.py").unlink()
     night.telegram.press(stopped, "Retry")
@@ -162,11 +162,13 @@ async def test_a_batch_whose_landing_was_never_recorded_lands_once(night, repo, 
     assert all(commit[:7] in landed.text for commit in git(repo, "rev-list", "-2", "main").split())
 
 
-async def test_of_changes_approved_together_one_that_the_moved_branch_weakens_asks_again(night, repo):
+async def test_of_changes_approved_together_one_that_the_moved_branch_weakens_asks_again(night, repo, monkeypatch):
+    monkeypatch.setattr(landing_news, "_QUIET_SECONDS", 0)
     await work_in_order(night, {"Add one": appended("one"), "Add two": appended("two")})
     listing = await night.ask("/batch")
     commit(repo, {"tests/__init__.py": "import calc\n\ncalc.two = lambda: 'two'\n"}, "Mine")
     night.telegram.press(listing, "Land the 2")
+    await night.see("Still landing #1, #2 on api")
     await night.until(lambda: "#2 Checked" in night.card(2).text)
     await rest(night)
     assert subjects(repo) == ["Mine", "Add one"]

@@ -8,6 +8,17 @@ from tests.proof.projects import need
 from tests.sites import SERVE, SITE
 
 
+async def test_a_server_that_does_not_start_is_told_of_after_the_baseline(night, repo):
+    needs_a_setting = """python3 -c "import os; os.environ['MODE']" && python3 -m http.server $PORT"""
+    warning = await night.ask(f"/set api serve {needs_a_setting}", "pages will not be compared")
+    assert "KeyError: 'MODE'" in warning.covered("code")[0]
+    mark = night.mark
+    await night.ask("/set api env MODE=test", "is trusted")
+    await night.quiet()
+    await night.settle()
+    assert not any("not be compared" in message.text for message in night.telegram.messages[mark:])
+
+
 @pytest.mark.external
 async def test_the_agent_looks_and_attaches_and_the_card_shows_old_beside_new(night):
     need("chromium")

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from supervisor.decide import budget, queue
+from supervisor.model.attempt import Attempt
 from supervisor.model.lane import LaneState, LaneView
 from supervisor.model.preferences import Preferences, TopUp
 from supervisor.model.reason import Reason, Why
@@ -63,6 +64,15 @@ def test_a_task_that_ran_out_of_money_is_not_given_as_little_again():
     state = night(paid(0.95, 1, task_id=2, allowance=1, outcome="stopped"), paid(0.1), paid(0.1))
     rounds, reasons = queue.assign(state, NOW)
     assert [round.task_id for round in rounds] == [1] and reasons[2].why is Why.SLOTS
+
+
+def test_cheap_rounds_do_not_keep_overtaking_one_whose_cost_is_unknown():
+    cheap = night(paid(0.1), tasks=3)
+    waiting = replace(cheap, tasks={**cheap.tasks, 1: task(1, step="challenge", attempt=Attempt(lane="claude"))})
+    running = Round(id=7, task_id=2, step="code", lane="claude", allowance=3.5, started_at=NOW)
+    assert [round.task_id for round in queue.assign(replace(cheap, rounds=(running,)), NOW)[0]] == [1]
+    assert queue.assign(replace(waiting, rounds=(running,)), NOW) == ([], dict.fromkeys((1, 3), Reason(Why.SLOTS)))
+    assert queue.assign(waiting, NOW)[0][0].task_id == 1
 
 
 def test_a_shift_is_told_when_there_will_be_enough_but_now_does_not_wait():

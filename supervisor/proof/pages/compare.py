@@ -12,8 +12,8 @@ from supervisor.model.proof import Claim
 from supervisor.model.stored_file import StoredFile
 from supervisor.proof.errors import error_in
 from supervisor.proof.pages import bodies
-from supervisor.proof.pages.serving import NotServed
-from supervisor.proof.pages.visit import PageAnswer, PageVisit, SeenPage, Visitor
+from supervisor.proof.pages.serving import NotServed, served, served_parts
+from supervisor.proof.pages.visit import START_SECONDS, PageAnswer, PageVisit, SeenPage, Visitor
 from supervisor.proof.project_checks import ProjectChecks
 from supervisor.recipe import own_programs
 from supervisor.recipe.install import Setup
@@ -101,6 +101,19 @@ def _not_compared(failure: NotServed) -> PageComparison:
     last_line = failure.output.strip().rpartition("\n")[2]
     said = shorten(Redactor()(error_in(failure.output) or last_line), 160)
     return PageComparison(not_compared=f"{failure}: {said}" if said else str(failure))
+
+
+async def why_not_served(project_checks: ProjectChecks, commit: str) -> str:
+    """Empty if the project's servers start, or it has none."""
+    if not served_parts(project_checks.checks):
+        return ""
+    try:
+        async with served(project_checks, await project_checks.setup(commit), commit, START_SECONDS, {}):
+            return ""
+    except NotServed as failure:
+        return _not_compared(failure).not_compared
+    except Problem as problem:
+        return shorten(str(problem), 200)
 
 
 async def compare(project_checks: ProjectChecks, claim: Claim, old_setup: Setup, new_setup: Setup) -> PageComparison:
