@@ -23,7 +23,7 @@ _ICONS = {
 def _own_title(task: Task) -> str:
     """Every forward that came with no words has the same, so its own first words tell it from the others."""
     quote = next((part.text for part in task.goal.enclosed if part.text.strip() and not part.file), "")
-    return f"Forwarded: {' '.join(quote[:400].split())}" if quote and task.title == FOR_A_FORWARD else task.title
+    return f"Fwd: {' '.join(quote[:400].split())}" if quote and task.title == FOR_A_FORWARD else task.title
 
 
 def title_of(task: Task) -> str:

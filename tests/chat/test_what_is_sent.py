@@ -135,7 +135,7 @@ async def test_a_forward_is_quoted_behind_one_press_and_never_obeyed(phone, repo
 async def test_a_forward_with_no_words_is_known_by_its_own(phone, repo):
     (offer,) = await phone.say("Login\nfails.", forwarded=True)
     await phone.press(offer, "Make it a task")
-    assert (await phone.say("/queue"))[0].covered("italic") == ["Forwarded: Login fails."]
+    assert (await phone.say("/queue"))[0].covered("italic") == ["Fwd: Hidden: Login fails."]
     assert phone.words() == ["Fix what the forwarded message reports"]
 
 
