@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.owner.features import Tour
 from benchmarks.owner.inputs import Inputs
 from benchmarks.owner.measures import usage
-from benchmarks.owner.replies import heavy_work, with_voice
+from benchmarks.owner.replies import HEAVY_WORK, with_voice
 from tests.night import bash, finish, is_brief, staged
 
 
@@ -18,8 +18,9 @@ async def after_every_feature(folder: Path, inputs: Inputs) -> None:
         print(f"After the tour of the features: {usage(tour.pid).megabytes:.0f} MB", flush=True)
         for (name,) in night.rows("SELECT name FROM projects WHERE name != 'shop'"):
             await night.ask(f"/remove {name}")
-        async for work, _ in heavy_work(night, inputs):
-            print(f"Then after {work}: {usage(tour.pid).megabytes:.0f} MB", flush=True)
+        for name, work in HEAVY_WORK.items():
+            await work(night, inputs)
+            print(f"Then after {name}: {usage(tour.pid).megabytes:.0f} MB", flush=True)
         print(f"At most: {usage(tour.pid).peak_megabytes:.0f} MB")
 
 

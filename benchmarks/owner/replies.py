@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -23,7 +23,7 @@ COMMANDS = (
     *("/task api Keep busy", "/redo 100002 Go on", "/disarm", "/budget 1000", "/notes Hello", "/cancel", "/now"),
 )
 # Each with words that tell its answer from whatever else arrives meanwhile.
-WHILE_BUSY = {"/status": "(?i)armed", "/queue": "(?i)queue", "/help": "/task", "/budget 1000": "1,?000"}
+WHILE_BUSY = {"/status": "(?i)armed", "/reserve 30": "30%", "/help": "/task", "/budget 1000": "1,?000"}
 PAUSE_SECONDS = 0.05
 LONG_SECONDS = 1800
 VOICE_NOTES = 5
@@ -74,6 +74,7 @@ async def on_a_long_history(folder: Path, inputs: Inputs) -> None:
 def with_voice(night) -> dict[str, str]:
     """Lends the night the faster-whisper of .ci/voice, if that has been sourced, and returns the settings for it."""
     if not _WHISPER:
+        print("No transcriptions: source .ci/voice first.")
         return {}
     (environment := night.home.folder("voice") / "environment").mkdir(exist_ok=True)
     for entry in Path(_WHISPER).with_name("env").iterdir():
@@ -107,39 +108,48 @@ async def _replies_during_a_shift(night) -> tuple[list[float], str]:
     return times, (await night.see(is_brief, mark)).text
 
 
-async def heavy_work(night, inputs: Inputs) -> AsyncIterator[tuple[str, list[float]]]:
-    """Each kind, with the times of the replies during it. The night must have no projects and no open tasks."""
-    await night.ask("/budget 1000")
-    for tenths in (10, 100):
-        repository = await asyncio.to_thread(inputs.django, night.folder / f"scanned{tenths}", tenths)
-        mark = night.mark
-        night.telegram.say(f"/add {repository}")
-        await night.see("Added", mark, LONG_SECONDS)
-        times, brief = await _replies_during_a_shift(night)
-        assert repository.name in brief, brief
-        yield f"a scan of {'Django' if tenths == 10 else 'ten times Django'}", times
-        await night.ask(f"/remove {repository.name}")
+async def _scan(night, inputs: Inputs, tenths: int) -> list[float]:
+    repository = await asyncio.to_thread(inputs.django, night.folder / f"scanned{tenths}", tenths)
+    mark = night.mark
+    night.telegram.say(f"/add {repository}")
+    await night.see("Added", mark, LONG_SECONDS)
+    times, brief = await _replies_during_a_shift(night)
+    assert "Found by a scan" in brief, brief
+    await night.settle()
+    await night.ask(f"/remove {repository.name}")
+    return times
 
+
+async def _proof(night, inputs: Inputs) -> list[float]:
     await add_and_set(night, await asyncio.to_thread(add_suite, night.folder / "suite", 20_000))
     await night.ask("/trust suite", "suite is trusted")
     await night.queue("Add one more", adding("one_more"))
     times, brief = await _replies_during_a_shift(night)
     assert "1 ready" in brief, brief
-    yield "a proof of 20,000 tests", times
+    return times
 
-    if not _WHISPER:
-        print("No transcription: source .ci/voice first.")
-        return
+
+async def _transcriptions(night, inputs: Inputs) -> list[float]:
     times = []
     for _ in range(VOICE_NOTES):
         transcribing = asyncio.create_task(transcribe(night))
         times += await _replies_until(night, transcribing.done)
         await transcribing
-    yield f"{VOICE_NOTES} transcriptions", times
+    return times
+
+
+# Each returns the times of the replies during it. The night must begin with no projects and no open tasks.
+HEAVY_WORK = {
+    "a scan of Django": partial(_scan, tenths=10),
+    "a scan of ten times Django": partial(_scan, tenths=100),
+    "a proof of 20,000 tests": _proof,
+    **({f"{VOICE_NOTES} transcriptions": _transcriptions} if _WHISPER else {}),
+}
 
 
 async def while_busy(folder: Path, inputs: Inputs) -> None:
     async with staged(folder) as night:
         await night.launch(settings=with_voice(night))
-        async for work, times in heavy_work(night, inputs):
-            print(f"Replies during {work}: {spread(times)}", flush=True)
+        await night.ask("/budget 1000")
+        for name, work in HEAVY_WORK.items():
+            print(f"Replies during {name}: {spread(await work(night, inputs))}", flush=True)

@@ -1,10 +1,13 @@
 """The results of one run of a test command, in a form that every runner shares."""
 
+import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from pydantic import model_validator
 
 from supervisor.languages.reports import EVERYTHING, Case, Outcome, Test, covers
 
@@ -25,6 +28,9 @@ class Count(NamedTuple):
         return self.passed > 0 and not self.failed
 
 
+_ONE = {Outcome.PASS: Count(passed=1), Outcome.FAIL: Count(failed=1), Outcome.SKIP: Count(skipped=1)}
+
+
 @dataclass(frozen=True)
 class SuiteRun:
     cases: tuple[Case, ...] = ()
@@ -40,6 +46,12 @@ class SuiteRun:
     unprepared: bool = False  # the recipe's `prepare` failed, so the suite never started
     marks: frozenset[int] = frozenset()  # those that ran, in a marked copy of the code
 
+    @model_validator(mode="after")
+    def _indexed(self) -> Self:
+        """A kept run is read in a thread. Counted there, 20,000 tests do not hold up replies at their first use."""
+        _ = self.counts, self.per_file, self.red
+        return self
+
     @cached_property
     def counts(self) -> dict[Test, Count]:
         return self._counted_as(lambda test: test)
@@ -49,10 +61,12 @@ class SuiteRun:
         return self._counted_as(lambda test: test.row)
 
     def _counted_as(self, name: Callable[[Test], Test]) -> dict[Test, Count]:
-        seen = Counter((name(case.test), case.outcome) for case in self.cases)
-        tests = dict.fromkeys(test for test, outcome in seen if outcome != Outcome.BROKEN)
-        outcomes = (Outcome.PASS, Outcome.FAIL, Outcome.SKIP)
-        return {test: Count(*(seen[test, outcome] for outcome in outcomes)) for test in tests}
+        counts: dict[Test, Count] = {}
+        for case in self.cases:
+            if one := _ONE.get(case.outcome):
+                test = name(case.test)
+                counts[test] = Count(*map(operator.add, counts[test], one)) if test in counts else one
+        return counts
 
     @cached_property
     def broken(self) -> dict[str, Test]:
@@ -77,6 +91,15 @@ class SuiteRun:
     @property
     def tests(self) -> list[Test]:
         return [*self.counts, *self.broken.values()]
+
+    @cached_property
+    def red(self) -> list[Test]:
+        return [test for test in self.tests if self.count(test).failed]
+
+    def unlike(self, other: "SuiteRun") -> list[Test]:
+        """Its tests, but for those that `other` reported alike. Most are, and need no closer look."""
+        theirs, unloaded = other.counts, (test for test in self.broken.values() if test not in self.counts)
+        return [*(test for test, count in self.counts.items() if theirs.get(test) != count), *unloaded]
 
     def count(self, test: Test) -> Count:
         """A test whose file did not load has failed. The file itself passes once its tests run."""
