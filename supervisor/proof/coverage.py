@@ -10,6 +10,7 @@ from supervisor.proof import reach
 from supervisor.proof.changed_code import ChangedCode, with_texts
 from supervisor.proof.comparison import SuiteComparison
 from supervisor.proof.edits import Edits
+from supervisor.proof.nearby_tests import nearby_tests
 from supervisor.proof.observe import Version, time_limit
 from supervisor.proof.results import SuiteRun
 from supervisor.proof.runner import Suite
@@ -58,6 +59,15 @@ class Coverage:
     def _unfinished(self) -> list[str]:
         return [path for path, file in self._code.files.items() if self._lines_run(path) < len(file.lines)]
 
+    async def _nearby_tests_suffice(self, suite: Suite, comparison: SuiteComparison) -> bool:
+        """If the new tests ran most lines, only the old tests that name the code are run for the rest."""
+        ran = sum(map(self._lines_run, self._code.files))
+        total = sum(len(file.lines) for file in self._code.files.values())
+        if 2 * ran < total or not self._went_alike.get(suite.key, False):
+            return False
+        nearby = await nearby_tests(self._mirror, f"{self._head.commit}^", self._edits, comparison)
+        return not nearby or await self._run(suite, comparison, nearby) is not None
+
     async def of_all_tests(self, ran: Sequence[tuple[Suite, SuiteComparison]]) -> ChangedLines | None:
         """Runs whole suites for the lines that the new tests left. A slow one runs only for a file that they missed."""
         by_new_tests, doubted = False, set[str]()
@@ -69,7 +79,9 @@ class Coverage:
             if paths and is_slow and all(map(self._lines_run, paths)):
                 by_new_tests = True
             elif paths and (not is_slow or self._went_alike.get(suite.key, True)):
-                await self._run(suite, comparison, None)
+                is_counted = all(map(self._lines_run, paths)) and await self._nearby_tests_suffice(suite, comparison)
+                if not is_counted:
+                    await self._run(suite, comparison, None)
             if not self._went_alike.get(suite.key, True):
                 doubted.update(paths)
         unknown = (*self._code.unknown, *(path for path in self._unfinished() if path in doubted))

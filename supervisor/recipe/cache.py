@@ -105,6 +105,10 @@ def hold(entry: Path) -> Lease:
     """For an entry that its user fills and changes, such as a package manager's cache."""
     entry.mkdir(parents=True, exist_ok=True)
     os.utime(entry)
+    return lease_of(entry)
+
+
+def lease_of(entry: Path) -> Lease:
     return _leases.setdefault(entry, Lease(entry))
 
 
@@ -114,7 +118,7 @@ def in_use(entry: Path) -> bool:
 
 async def ensure(home: Home, entry: Path, build: Callable[[Path], Awaitable[None]], commit: str = "any") -> Lease:
     """Has `build` fill an empty folder that becomes `entry`, unless that is there and intact. It is for `commit`."""
-    lease = _leases.setdefault(entry, Lease(entry))
+    lease = lease_of(entry)
     async with lease.building:
         if not await asyncio.to_thread(_is_intact, entry):
             folder = home.scratch()

@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from guards.redact import Redactor
 from guards.sandbox import WORKSPACE, Mount
@@ -22,14 +23,16 @@ from supervisor.git.workspace import SandboxExtras, Workspace
 from supervisor.languages.files import is_native_source
 from supervisor.languages.manifests import is_manifest
 from supervisor.languages.registry import LANGUAGES, listed, merged
+from supervisor.languages.reinstalling import PACKAGE_LISTS
 from supervisor.languages.toolchain import BUILD_CACHE, DEPENDENCIES, Needs
 from supervisor.model.dependency import NewDependency
 from supervisor.model.proof import COMMANDS, Checks, ProjectPart
-from supervisor.recipe import cache, commands, log, network, package_labels, progress, toolchains
+from supervisor.recipe import cache, commands, log, network, package_labels, progress, toolchains, updating
 from supervisor.recipe.manifests import changed_dependencies
 from supervisor.recipe.toolchains import ProjectToolchain
 from supervisor.system.errors import Problem
 from supervisor.system.home import Home
+from supervisor.system.recent import Recent
 
 _FORMAT = 1
 _KEPT = "/workspace/setup"
@@ -42,6 +45,7 @@ WHILE_INSTALLING = {"XDG_CACHE_HOME": "/tmp/cache", "XDG_DATA_HOME": "/tmp/data"
     lambda language: language.install_env
 )
 _AFTERWARDS = merged(lambda language: language.offline_env)
+_READ: Recent[tuple[Needs, dict[str, str]]] = Recent(3)
 _COMPILING = {"make", *listed(lambda language: language.compiling_commands)}
 
 
@@ -124,7 +128,8 @@ class Setup:
         return [str(path.relative_to(kept)) for path in found if path.is_dir() and path.resolve() == path]
 
     async def clone(self, workspace: Workspace, commit: str) -> None:
-        await workspace.create(commit, [ignore_pattern(path) for path in (*self._mounted, *self.copied)])
+        built_at = (self.entry / "made.json").stat().st_mtime_ns
+        await workspace.create(commit, [ignore_pattern(path) for path in (*self._mounted, *self.copied)], built_at)
         (workspace.folder / "cache").mkdir()
         (workspace.folder / _TYPE_CACHE).touch()
         if any((self.entry / "cache").iterdir()):
@@ -279,37 +284,86 @@ async def _with_manifests(mirror: Mirror, base: str, manifests: str) -> str:
     return await mirror.compose(base, {path: theirs.get(path) for path in paths}) if paths else base
 
 
+@dataclass(frozen=True)
+class _Builder:
+    home: Home
+    mirror: Mirror
+    toolchain: ProjectToolchain
+    commit: str
+    is_owners: bool
+
+    async def _make(self, checks: Checks, folder: Path, start: Path | None = None) -> dict[str, str]:
+        """Returns the parts that failed."""
+        for part in ("deps", "cache"):
+            (folder / part).mkdir()
+        workspace, toolchain = Workspace(self.home, self.mirror, self.home.scratch()), self.toolchain
+        try:
+            await workspace.create(self.commit)
+            if start:
+                toolchain, mounted = replace(toolchain, prepare=()), _made(start)["mounted"]
+                await asyncio.to_thread(updating.lay_out, start, mounted, folder, workspace.tree, self.is_owners)
+            failures = await _run(workspace, checks, toolchain, folder, self.is_owners)
+            await asyncio.to_thread(_keep, workspace.tree, await workspace.untracked(), folder)
+            return failures
+        finally:
+            workspace.discard()
+
+    async def _update(self, recipe: Checks, start: Path, folder: Path) -> bool:
+        """Whether it worked, and made all the files that the earlier set-up made."""
+        with contextlib.suppress(Problem, OSError):
+            if not await self._make(recipe, folder, start) and {*_made(start)["copied"]} <= {*_made(folder)["copied"]}:
+                return True
+        for path in list(folder.iterdir()):
+            self.home.discard(path)
+        return False
+
+    async def build(self, checks: Checks, origin: updating.Origin, folder: Path) -> None:
+        recipe = updating.updating_recipe(checks)
+        start = recipe and await updating.find_start(self.home.folder("setups") / self.mirror.path.stem, origin)
+        updated = recipe and start and await self._update(recipe, start.entry, folder)
+        if not updated and (failures := await self._make(checks, folder)):
+            (folder / _INCOMPLETE).write_text(json.dumps(failures))
+        elif recipe and self.is_owners:
+            origin.record(folder)
+
+
+def _made(entry: Path) -> Any:
+    return json.loads((entry / "made.json").read_text())
+
+
+async def _read(mirror: Mirror, checks: Checks, commit: str) -> tuple[Needs, dict[str, str]]:
+    """What set-up needs, and the files that decide what it makes."""
+    files = await mirror.files(commit)
+    inputs = await asyncio.to_thread(lambda: dict(pair for part in checks.parts for pair in _inputs(files, part)))
+    return await needs_of(mirror, checks, commit, files), inputs
+
+
 async def install(home: Home, mirror: Mirror, checks: Checks, base: str, manifests: str | None = None) -> Setup:
     """The set-up of `base`, with the dependency manifests of the commit `manifests` if one is given."""
     commit = await _with_manifests(mirror, base, manifests) if manifests else base
-    files = await mirror.files(commit)
-    needs = await needs_of(mirror, checks, commit, files)
+    needs, inputs = await mirror.recall(_READ, [commit], lambda: _read(mirror, checks, commit), repr(checks))
     progress.now("getting its runtimes")
     toolchain = await toolchains.find(needs, home, checks.all_runtimes)
-    inputs = dict(pair for part in checks.parts for pair in _inputs(files, part))
-    inputs |= package_labels.unlabelled(needs.setup, await mirror.read(commit, package_labels.FILES))
+    inputs = inputs | package_labels.unlabelled(needs.setup, await mirror.read(commit, package_labels.FILES))
     inputs |= (await submodules.of(mirror, commit)).trees
     scripts = [commands.setup_script(checks, part) for part in checks.parts]
     key = cache.key(_FORMAT, scripts, inputs, toolchain.stamp, platform.machine(), checks.downloads_only)
     entry = home.folder("setups") / mirror.path.stem / key
 
     async def build(folder: Path) -> None:
-        for part in ("deps", "cache"):
-            (folder / part).mkdir()
-        workspace = Workspace(home, mirror, home.scratch())
-        try:
-            await workspace.create(commit)
-            is_owners = commit == base and not checks.downloads_only
-            if failures := await _run(workspace, checks, toolchain, folder, is_owners):
-                (folder / _INCOMPLETE).write_text(json.dumps(failures))
-            await asyncio.to_thread(_keep, workspace.tree, await workspace.untracked(), folder)
-        finally:
-            workspace.discard()
+        lists = await mirror.read(commit, [path for path in inputs if PACKAGE_LISTS.search(path)])
+        others = inputs | dict.fromkeys(lists, "")
+        origin = updating.Origin(
+            cache.key(_FORMAT, scripts, others, toolchain.stamp, platform.machine(), checks.downloads_only),
+            {path: content.decode(errors="replace") for path, content in lists.items()},
+        )
+        builder = _Builder(home, mirror, toolchain, commit, is_owners=commit == base and not checks.downloads_only)
+        await builder.build(checks, origin, folder)
 
     forget_incomplete(home, mirror, _RETRY_SECONDS)
     lease = await cache.ensure(home, entry, build, manifests or base)
     failures = json.loads((entry / _INCOMPLETE).read_text()) if (entry / _INCOMPLETE).exists() else {}
     if failures and commit != base and (new := failures.keys() - (await install(home, mirror, checks, base)).failures):
         raise Problem(failures[min(new)])
-    made = json.loads((entry / "made.json").read_text())
+    made = _made(entry)
     return Setup(lease, toolchain, tuple(made["mounted"]), tuple(made["copied"]), made["compiled"], commit, failures)

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from supervisor.git.mirror import Mirror
-from supervisor.languages.files import FileKind
 from supervisor.model.signal import Signal, Survey
 from supervisor.proof.kept_runs import KeptRuns
 from supervisor.proof.measure import kind_of
 from supervisor.proof.project_checks import ProjectChecks
-from supervisor.scan import docs, duplicates, failures, history, lints, todos, untested
+from supervisor.scan import docs, duplicates, failures, history, lints, reading, todos, untested
 from supervisor.scan.citation import locate
 from supervisor.scan.tree import Tree
 
@@ -50,17 +49,10 @@ def best(signals: Iterable[Signal]) -> tuple[Signal, ...]:
 
 async def survey(mirror: Mirror, commit: str, now: datetime) -> Survey:
     """Reads only the mirror, and runs none of the project's code."""
-    tree, commits, count = await asyncio.gather(
-        Tree.load(mirror, commit), history.recent(mirror, commit, now), history.count_recent(mirror, commit, now)
+    signals, count = await asyncio.gather(
+        reading.all_signals(mirror, commit, now), history.count_recent(mirror, commit, now)
     )
-    active = {path for recent in commits for path in recent.statuses}
-    found = await asyncio.gather(
-        todos.find(tree, sorted(tree.paths(*todos.FILE_KINDS), key=lambda path: path not in active)),
-        untested.find(tree, commits),
-        docs.find(tree, tree.paths(FileKind.DOC)),
-        duplicates.find(tree),
-    )
-    return Survey(best(signal for signals in found for signal in signals), count)
+    return Survey(await asyncio.to_thread(best, signals), count)
 
 
 async def checked_signals(project_checks: ProjectChecks, commit: str) -> tuple[Signal, ...]:
@@ -88,7 +80,7 @@ async def _rescan(project_checks: ProjectChecks, commit: str, signal: Signal) ->
         case untested.KIND:
             return await untested.recheck(tree, signal.subject)
         case duplicates.KIND:
-            return await duplicates.find(tree)
+            return await reading.duplicate_signals(tree.mirror, commit)
         case kind if kind in lints.KINDS.values():
             with project_checks.runner(await project_checks.setup(commit)) as runner:
                 return await lints.find(tree, runner, project_checks.checks, signal.subject)
