@@ -50,6 +50,10 @@ def test_an_update_must_give_what_a_fresh_install_would(new, updates):
     assert can_update({"requirements.txt": "a==1\nb<3\n", **package("^1")}, new) is updates
 
 
+def needing(**versions):
+    return {"package.json": json.dumps({"dependencies": versions}, indent=1)}
+
+
 async def installed(project, base, script, manifests=None):
     workspace, extras = await project.project_checks.open(project.home.scratch(), base, manifests or base, manifests)
     return (await workspace.run(["sh", "-c", f"({script}) 2>/dev/null"], extras, timeout=60)).text.split()
@@ -96,12 +100,28 @@ async def test_npm_packages_are_updated_and_the_rest_are_gone(project, index):
     for name, fields in {"same": {}, "inner": {}, "new": {}, "gone": {"dependencies": {"inner": "1"}}}.items():
         index.npm(name, "1.0.0", "", **fields)
 
-    def needing(*names):
-        return {"package.json": json.dumps({"dependencies": dict.fromkeys(names, "1")}, indent=1)}
+    async def locked(*names):
+        files = needing(**dict.fromkeys(names, "1"))
+        await project.start(files, setup="npm install --package-lock-only")
+        made = (await project.project_checks.setup(project.base)).entry / "copied/package-lock.json"
+        return files | {"package-lock.json": made.read_text()}
 
-    first = (await project.start(needing("gone", "same"))).base
+    before, after = await locked("gone", "same"), await locked("new", "same")
+    first = (await project.start(before, setup="npm ci")).base
     await project.project_checks.setup(first)
-    second = await commit_on_main(project, needing("new", "same"))
+    second = await commit_on_main(project, after)
     assert await installed(project, second, "ls node_modules") == ["new", "same"]
     assert await installed(project, first, "ls node_modules") == ["gone", "inner", "same"]
     assert await shares_a_file(project, [first], [second], "mounted/node_modules/same/index.js")
+
+
+@pytest.mark.slow
+@pytest.mark.download
+async def test_pnpm_packages_are_updated_and_the_rest_are_gone(project):
+    need("npm")
+    first = (await project.start(needing(bytes="3.1.2", debug="4.3.4"), setup="pnpm install")).base
+    await project.project_checks.setup(first)
+    second = await commit_on_main(project, needing(bytes="3.1.2", vary="1.1.2"))
+    script = "ls node_modules; ls node_modules/.pnpm | grep @"
+    assert await installed(project, second, script) == ["bytes", "vary", "bytes@3.1.2", "vary@1.1.2"]
+    assert await shares_a_file(project, [first], [second], "mounted/node_modules/bytes/index.js")
