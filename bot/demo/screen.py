@@ -15,10 +15,9 @@ _FOLDED_LINES = 8
 _BAR = "  │ "
 
 
-async def _read_line(prompt: str) -> str:
+async def _read_line() -> str:
     """Without a thread, so that Ctrl-C ends the demo at once."""
     loop, typed = asyncio.get_running_loop(), asyncio.Event()
-    print(prompt, end="", flush=True)
     loop.add_reader(sys.stdin, typed.set)
     try:
         await typed.wait()
@@ -73,14 +72,16 @@ class Screen:
         self._buttons += [(message, label) for label in message.buttons]
         return "  ".join(f"[{number} {label}]" for number, label in enumerate(message.buttons, first))
 
+    def _unseen(self) -> list[ChatMessage]:
+        return [message for message in self.telegram.messages if self._shown.get(message.id) != str(message)]
+
     def refresh(self) -> None:
-        for message in self.telegram.messages:
-            if self._shown.get(message.id) != str(message):
-                edited = "(an earlier message now reads)" if message.id in self._shown else ""
-                file = message.document.decode(errors="replace")[:4000] if message.document else message.file_name
-                print()
-                _show("\n".join(filter(None, (edited, _folded(message), file, self._labels(message)))), _BAR)
-                self._shown[message.id] = str(message)
+        for message in self._unseen():
+            edited = "(an earlier message now reads)" if message.id in self._shown else ""
+            file = message.document.decode(errors="replace")[:4000] if message.document else message.file_name
+            print()
+            _show("\n".join(filter(None, (edited, _folded(message), file, self._labels(message)))), _BAR)
+            self._shown[message.id] = str(message)
 
     async def until(self, wanted: str | Callable[[ChatMessage], object], timeout: float = 120) -> ChatMessage:
         message = await self.telegram.wait_for(wanted, timeout=timeout)
@@ -108,18 +109,26 @@ class Screen:
         except TimeoutError:
             self.refresh()
 
+    async def _ask(self, prompt: str) -> str:
+        """An answer that comes late is shown at once, and the prompt again after it."""
+        reading = asyncio.create_task(_read_line())
+        while not reading.done():
+            self.refresh()
+            print(f"\n{prompt}", end="", flush=True)
+            while not (reading.done() or self._unseen()):
+                await asyncio.wait([reading], timeout=0.1)
+        return reading.result().strip()
+
     async def may_go_on(self, next_step: str) -> bool:
         """A user who types anything but Enter takes the chat over, until they quit."""
         if not self._interactive:
             return True
-        line = (
-            await _read_line(f"\nPress Enter to {next_step}.\nOr type a button's number, a /command or q: ")
-        ).strip()
+        line = await self._ask(f"Press Enter to {next_step}.\nOr type a button's number, a /command or q: ")
         if not line:
             return True
         while line != "q":
             await self._obey(line)
-            line = (await _read_line("\nA button's number, a /command, Enter to refresh, or q: ")).strip()
+            line = await self._ask("A button's number, a /command or q: ")
         return False
 
     async def _obey(self, line: str) -> None:
