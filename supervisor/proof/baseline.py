@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
+
+from pydantic import model_validator
 
 from supervisor.languages.reports import Outcome, Test
 from supervisor.model.proof import Tally
@@ -14,6 +17,12 @@ class SuiteBaseline:
 
     first: SuiteRun
     second: SuiteRun | None = None
+
+    @model_validator(mode="after")
+    def _indexed(self) -> Self:
+        """As for a run: in the thread that reads it."""
+        _ = self.steady, self.flaky, self.renamed
+        return self
 
     @property
     def runs(self) -> tuple[SuiteRun, ...]:
@@ -53,7 +62,7 @@ class SuiteBaseline:
 
     @cached_property
     def failing(self) -> list[Test]:
-        return [test for test in self.first.tests if test not in self.flaky and self.first.count(test).failed]
+        return [test for test in self.first.red if test not in self.flaky]
 
 
 def tally(run: SuiteRun, flaky: frozenset[Test]) -> Tally:

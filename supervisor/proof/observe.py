@@ -62,7 +62,8 @@ def _selection(tests: Sequence[Test], comparison: SuiteComparison) -> Selection 
 
 def _misses_tests(comparison: SuiteComparison) -> bool:
     """Whether a test that ran steadily on the base has not run with the change."""
-    return any(comparison.run.count(test).ran < count.ran for test, count in comparison.before.steady.items())
+    run, steady = comparison.run, comparison.before.steady
+    return any(run.count(test).ran < steady[test].ran for test in comparison.before.first.unlike(run) if test in steady)
 
 
 class Observer:

@@ -63,8 +63,9 @@ class ProjectChecks:
             taken = await self.measured(runner, commit)
         log.write(self.home, self.mirror, "baseline", _outputs(taken))
         records, redact = list(taken.suites.values()), Redactor()
-        judged = soundness.judge(self.checks, taken, await soundness.test_files(self.mirror, commit))
-        parts = soundness.with_setup_failures(list(judged), runner.setup.failures)
+        test_files = await soundness.test_files(self.mirror, commit)
+        judged = await asyncio.to_thread(lambda: list(soundness.judge(self.checks, taken, test_files)))
+        parts = soundness.with_setup_failures(judged, runner.setup.failures)
         return Baseline(
             sum((tally(record.first, record.flaky) for record in records), Tally()),
             names(test for record in records for test in record.failing),
