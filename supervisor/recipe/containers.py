@@ -159,6 +159,7 @@ def composed(project: ProjectFiles, folder: str, examples: Mapping[str, str], ma
     # Compose hands an application its variables, so it may have no way to read a file of them.
     given = {**examples, **clients} if reads_env_file and not re.search(_LOADS_ENV_FILES, manifests) else clients
     env = {name: value for name, value in given.items() if found and value and not _NOT_FOR_TESTS.search(value)}
+    env = {name: value for name, value in env.items() if name not in on_loopback(env, merged)}  # other containers
     env |= {name: value for name, value in chosen.items() if value} | on_loopback({**examples, **clients}, found)
     for host in found.keys() & {*examples.values(), *clients.values()}:  # reached by name, so not on a published port
         found[host] = replace(found[host], port=0)

@@ -18,6 +18,7 @@ from supervisor.recipe import idle, runtime_store, runtimes
 from supervisor.system.home import Home
 
 FILES_TO_READ = tuple(dict.fromkeys(listed(lambda language: language.toolchain_files)))
+_AS_AFTER_A_LOGIN = {"SHELL": "/bin/bash", "USER": "agent", "LOGNAME": "agent"}  # programs and tests count on these
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ async def find(needs: Needs, home: Home, wanted: Sequence[RuntimeVersion]) -> Pr
     needs = replace(needs, chosen=chosen.locations)
     found = [
         Toolchain(env={"PATH": f"{PROGRAMS}:{SYSTEM_PATH}", "PLAYWRIGHT_BROWSERS_PATH": f"{DEPENDENCIES}/browsers"}),
+        Toolchain(env=_AS_AFTER_A_LOGIN),
         Toolchain(chosen.extras.mounts, chosen.extras.env, programs=chosen.programs),
         Toolchain(env={"PATH": BIN}, prepare=(f"mkdir -p {BIN}",)),
         idle.toolchain(needs),

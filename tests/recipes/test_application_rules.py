@@ -204,7 +204,7 @@ CASES = {
         DJANGO
         | {"requirements.txt": "psycopg", "site/settings/test.py": ""}
         | compose(
-            web={"build": ".", "environment": ["ADMIN=${A}", "MODE=production", "DJANGO_SETTINGS_MODULE=a", "B=1"]},
+            web={"build": ".", "environment": ["ADMIN=${A}", "MODE=production", "DJANGO_SETTINGS_MODULE=a", "B=1", "API=http://web"]},
             db={"image": "postgres"},
         ),
         {"env": {"DJANGO_SETTINGS_MODULE": "site.settings.test", "B": "1"}},

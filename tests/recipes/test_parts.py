@@ -119,3 +119,9 @@ async def test_an_application_named_example_has_its_test_files_counted(project):
     tests = dict.fromkeys(("shop_example/test_a.py", "examples/test_b.py"), "def test_a(): pass")
     await project.start(tests | {"config/test.py": "# Tests use it.\nDEBUG = False"})
     assert await soundness.test_files(project.mirror, project.base) == ["shop_example/test_a.py"]
+
+
+async def test_tests_have_the_variables_of_a_login(project):
+    claim = '((me) => process.env.SHELL === me.shell && process.env.USER === me.username)(require("os").userInfo())'
+    await project.start({"a.test.js": node_test("login", claim), "package.json": package()})
+    assert (await project.baseline()).tally == Tally(passed=1)
