@@ -61,6 +61,10 @@ CASES = {
         scripts(test="playwright test", test_e2e="vitest e2e", test_server="mocha"),
         {"test": "npm run test:server"},
     ),
+    "a test script whose configuration is gone": (
+        scripts(test="jest --config old.js", test_unit="jest --config test/a.js"),
+        {"test": "npm run test:unit"},
+    ),
     "watching": (scripts(test="mocha --watch"), {"test": "npx mocha"}),
     "Angular": (scripts(test="ng test"), {"test": "npx ng test --watch=false"}),
     "CI chooses among lock files": (
@@ -204,7 +208,10 @@ CASES = {
         DJANGO
         | {"requirements.txt": "psycopg", "site/settings/test.py": ""}
         | compose(
-            web={"build": ".", "environment": ["ADMIN=${A}", "MODE=production", "DJANGO_SETTINGS_MODULE=a", "B=1", "API=http://web"]},
+            web={
+                "build": ".",
+                "environment": ["ADMIN=${A}", "MODE=production", "DJANGO_SETTINGS_MODULE=a", "B=1", "API=http://web"],
+            },
             db={"image": "postgres"},
         ),
         {"env": {"DJANGO_SETTINGS_MODULE": "site.settings.test", "B": "1"}},

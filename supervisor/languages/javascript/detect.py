@@ -146,25 +146,27 @@ def _unit_script(project: ProjectFiles, manager: str) -> str | None:
     return next((name for name in _UNIT_SCRIPTS if script(project, name)), None) or next(unusual, None)
 
 
+def _is_unfit(project: ProjectFiles, line: str) -> bool:
+    """A script that never ends, needs Docker, or names a configuration file that is gone."""
+    settings = re.findall(r" (?:--config|-c)[ =](?:\./)?([\w/-][\w./-]*\.\w+)", line)
+    return bool(re.search(r"\bdocker\b|--watch(All)?(?![=\w])", line)) or not all(map(project.has, settings))
+
+
 def _test(project: ProjectFiles, manager: str) -> str:
-    main, has_files = script(project, "test"), any(map(_TEST_FILE.search, project.paths))
-    whole = scripts.pruned(project, manager, "test")
-    only_browser = scripts.IN_A_BROWSER.search(whole.text) and not whole.runs_unit_tests
-    never_ends = re.search(r"\bdocker\b|--watch(All)?(?![=\w])", main)
-    if (not whole.commands or not main or only_browser or never_ends) and (unit := _unit_script(project, manager)):
+    main, pruned = script(project, "test"), scripts.pruned(project, manager, "test")
+    only_browser = scripts.IN_A_BROWSER.search(pruned.text) and not pruned.runs_unit_tests
+    wants_another = not main or not pruned.commands or only_browser or _is_unfit(project, main)
+    if wants_another and (unit := _unit_script(project, manager)):
         return _from_script(project, manager, unit)
-    has_runner = _depends_on(project, "vitest") or _depends_on(project, "jest")
+    runner = next((name for name in ("vitest", "jest") if _depends_on(project, name)), None)
     # Playwright is the only runner of browser tests that reports each one.
-    is_usable = "playwright" in whole.text and not has_runner if only_browser else whole.commands
-    if (
-        main
-        and is_usable
-        and (has_files or _RUNNER.search(project.text("package.json")) or not _NOT_TESTS.search(main))
-    ):
+    is_usable = "playwright" in pruned.text and not runner if only_browser else pruned.commands
+    has_tests = any(map(_TEST_FILE.search, project.paths)) or _RUNNER.search(project.text("package.json"))
+    if main and is_usable and (has_tests or not _NOT_TESTS.search(main)):
         return _without_bailing(main, manager) or _from_script(project, manager, "test")
     if _members(project) and not any(re.match(r"(vitest|jest)\.(config|workspace)", path) for path in project.paths):
         return ""  # each package has its own
-    if runner := next((name for name in ("vitest", "jest") if _depends_on(project, name)), None):
+    if runner:
         return launched(manager, runner)
     nested = tuple(path.removesuffix("package.json") for path in project.paths if path.endswith("/package.json"))
     is_found = any(_FOUND_BY_NODE.search(path) and not path.startswith(nested) for path in project.paths)
