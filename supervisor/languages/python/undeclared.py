@@ -19,7 +19,7 @@ _IN_TESTS = {
 } | {name.replace("_", "-"): rf"(?m)^(import|from) {name}\b" for name in _IMPORTED.split()}
 
 
-def undeclared(declared: str, configuration: str, tests: str, own_modules: set[str]) -> list[str]:
+def testing_packages(declared: str, configuration: str, tests: str, own_modules: set[str]) -> list[str]:
     """`declared` is the text of the manifests and lock files, and `configuration` that of pytest's."""
     used = [name for name, sign in _IN_CONFIGURATION.items() if re.search(sign, configuration)]
     used += [name for name, sign in _IN_TESTS.items() if re.search(sign, tests)]
