@@ -63,7 +63,7 @@ def mac():
 
 def as_the_owner(**settings):
     env = {
-        "PATH": os.pathsep.join([str(HOME / "bin"), *os.environ.get("TEST_MAC_TOOLS", "").split(), "/usr/bin", "/bin"]),
+        "PATH": f"{HOME}/bin:/usr/bin:/bin",
         "HOME": str(HOME),
         "TZ": "Asia/Kolkata",
         "CONTAINER_ENGINE": "podman",
