@@ -14,7 +14,7 @@ def requests_of(night, role):
 async def test_a_question_is_answered_at_once_and_leaves_no_trace(night, repo, card):
     replies = [[bash("echo junk >> calc.py"), Use("Read", file_path="calc.py")], Say("It divides. Then /approve 1.")]
     night.roles["answerer"] = lambda turn: replies[turn.number]
-    answer = await night.ask("/ask why no rounding in #1?", "a model's words")
+    answer = await night.ask("/ask why no rounding in 1?", "a model's words")
     last = requests_of(night, "answerer")[-1]
     assert "It divides." in answer.text and "a / 2" in last.results[-1] and "Verdict: Proven" in last.prompt
     assert "Write" not in last.tools and not git(repo, "status", "--porcelain")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from supervisor.features.evening import doubts
 from supervisor.features.evening.doubts import Doubt
 from supervisor.features.queue import lists, starts
+from supervisor.features.queue.inference import with_numbers_marked
 from supervisor.system.errors import Problem
 from supervisor.system.time_zones import find_zone
 
@@ -148,3 +149,22 @@ def test_zones_as_people_name_them():
 def test_a_zone_is_never_guessed(text, advice):
     with pytest.raises(Problem, match=advice):
         find_zone(text)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "why did #12 fail",
+        "Why is #12 taking so long?",
+        "didn't #12 pass?",
+        "what happened to #12?",
+        "what did task #12 change",
+        "is #12 done, and what about #13",
+        "what happens with 12 items?",
+        "is 12 seconds enough?",
+        "why is 1.5 rounded down?",
+        "is 12% too much?",
+    ],
+)
+def test_a_question_may_name_a_task_by_its_bare_number(marked):
+    assert with_numbers_marked(marked.replace("#", "")) == with_numbers_marked(marked) == marked

@@ -65,7 +65,8 @@ class QuestionsService(BaseService):
 
     async def ask(self, text: str, *, parts: tuple[GoalPart, ...] = (), about: int | None = None) -> None:
         check_goal(text, "/ask where are prices rounded?", attached=bool(parts))
-        subject = await self._task(about) if about else next(iter(await inference.tasks_named(self._tx, text)), None)
+        named = await inference.tasks_named(self._tx, inference.with_numbers_marked(text))
+        subject = await self._task(about) if about else next(iter(named), None)
         if guess := await self._guess(text, parts, subject):
             return await self._start(Goal.of(text or "What is this?", *parts), guess, subject)
         await self._tell(Notice("I have no project to look at yet. Add one with /add PATH.", warning=False))

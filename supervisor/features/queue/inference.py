@@ -14,6 +14,13 @@ from supervisor.store.database import Transaction
 
 _PATH = re.compile(r"(?<![\w./-])[\w./-]{0,200}\w\.[A-Za-z]\w{0,9}(?![\w/])")
 _NUMBER = re.compile(r"(?<![\w&])#(\d{1,9})\b")
+# As in "why did 12 fail" or "what happened to 12?", but not "what happens with 12 items" or "is 12 seconds enough".
+_BARE_NUMBER = re.compile(
+    r"\b(?:task|card) (\d{1,9})\b"
+    r"|\b(?:(?:is|did|does|has|was|will)(?:n['’]?t)?|explain) (\d{1,9})\b(?![.,:]\d|[%/-]| (?!pass\b)\w+s\b)"
+    r"|\b(?:to|with|about|of|in|on) (\d{1,9})\s*(?:[?!]|\.?$)",
+    re.IGNORECASE,
+)
 _MOST_CLUES = 20
 _LONGEST_READ = 40_000
 
@@ -34,6 +41,11 @@ def may_be_shown_in(source: Project, target: Project) -> bool:
 async def tasks_named(tx: Transaction, text: str) -> list[Task]:
     numbers = list(dict.fromkeys(map(int, _NUMBER.findall(text))))[:_MOST_CLUES]
     return list(filter(None, [await tx.tasks.find(number) for number in numbers]))
+
+
+def with_numbers_marked(question: str) -> str:
+    """Puts # before a number that stands where a task's would. A phone's keyboard hides that key."""
+    return _BARE_NUMBER.sub(lambda found: re.sub(r"(?=\d)", "#", found[0], count=1), question)
 
 
 def _named(projects: Sequence[Project], text: str, lead: str = "") -> list[Project]:
