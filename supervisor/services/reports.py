@@ -12,7 +12,7 @@ from supervisor.engine.service import BaseService
 from supervisor.model.events import Card, Diff, Stats, Status
 from supervisor.model.reason import Reason, Why
 from supervisor.model.shift import Shift
-from supervisor.model.task import Task
+from supervisor.model.task import Asking, Task
 from supervisor.services.views import Local, LogView, Results, StatsView, StatusView, TaskView
 from supervisor.system.errors import Problem
 
@@ -70,6 +70,7 @@ class ReportsService(BaseService):
         flow = self._runtime.playbook.flows.get(task.flow)
         writing = (task.attempt.step, flow.revise if flow else "")
         rounds = [round for round in await self._tx.rounds.of(task.id) if round.step in writing]
+        rounds = [round for round in rounds if round.outcome != Asking.QUESTION]  # its last note is no step of the work
         # Proved work may be a copy under a new number, so its rounds are found by the commit that they left.
         heads = {each: (await self._tx.attempts.get(each)).head for each in {round.attempt_id for round in rounds}}
         last_notes = (

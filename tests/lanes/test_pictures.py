@@ -83,6 +83,27 @@ async def test_a_screenshot_is_of_a_phones_width_and_waits_for_scripts(agent, tr
     assert agent.attached[0].file.picture
 
 
+# As a framework does on a slow machine: it works in slices after each answer, with no request under way.
+SLOW_TO_DRAW = """<body><script>
+const worked = () => new Promise(done => {
+    const {port1, port2} = new MessageChannel(), end = performance.now() + 3000;
+    port1.onmessage = () => performance.now() < end ? port2.postMessage(0) : done();
+    port2.postMessage(0);
+});
+const step = () => fetch('README.md').then(answer => answer.text()).then(worked);
+step().then(step).then(() => document.body.style.background = 'blue');
+</script>"""
+
+
+@pytest.mark.external
+async def test_a_screenshot_waits_while_the_pages_scripts_are_at_work(agent, tree):
+    need("chromium")
+    (tree / "index.html").write_text(SLOW_TO_DRAW)
+    await agent.serves()
+    opened, _ = await shown(agent, "Screenshot", url="localhost:8000")
+    assert opened.getpixel((200, 400)) == BLUE
+
+
 @pytest.mark.parametrize(
     "url", ["https://example.com", "file:///etc/passwd", "http://localhost@example.com", "http://["]
 )

@@ -91,10 +91,13 @@ async def test_an_evening_answer_reaches_the_pieces_that_were_split_off_since(ni
 
 async def test_half_a_feature_is_not_ready_and_its_follow_up_knows_it(night, repo):
     half = Use("finish", outcome="done", summary="Added the model.", not_done=["the page"])
-    await night.queue("Build posts", [new_module("posts"), half], [new_module("page"), finish(summary="All there.")])
+    rounds = [new_module("posts"), half], [new_module("page"), finish(summary="All there.")]
+    await night.queue("Build posts", [Use("ask", question="With titles?")], *rounds)
+    await night.work()
+    await night.ask("/answer 1 Yes", "#1 Queued")
     assert "1 partly done." in (await night.work()).text
     card = night.card(1)
-    assert "✓ Added the model." in card.text and "Not done: the page" in card.text
+    assert "✓ Added the model." in card.text and "Not done: the page" in card.text and "titles" not in card.text
     await night.press(card, "Keep going", "Queued")
     assert "1 ready." in (await night.work()).text and "- the page" in night.prompts("Build posts")[-1]
     assert "Keep going" not in (await night.ask("/memory api")).text

@@ -25,6 +25,7 @@ _QUIET_SECONDS = 0.3
 _PHONE_UP_TO = 500
 _MOST_ERRORS = 10
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_UNTIL_IDLE = 'new Promise(done => requestIdleCallback(() => done(""), {timeout: 5000}))'
 # Animations and the text cursor would make two pictures of one page differ.
 _FREEZE_AND_MEASURE = """(async () => {
     await document.fonts.ready;
@@ -95,6 +96,16 @@ class Tab(ABC):
         while not until() and time.monotonic() < deadline:
             await asyncio.sleep(0.03)
 
+    async def _settle(self) -> None:
+        """Quiet on the network is not enough: scripts may still be drawing an answer, and may then ask for more."""
+        deadline = time.monotonic() + _REST_SECONDS
+        while (left := deadline - time.monotonic()) > 0:
+            await self._wait(left, self._at_rest)
+            with contextlib.suppress(CommandRefused):  # a development server may reload the page at this moment
+                await self._evaluate(_UNTIL_IDLE)
+            if self._at_rest():
+                return
+
     async def picture(self, url: str) -> Json:
         async with asyncio.timeout(_START_SECONDS):
             await self._new_tab()
@@ -104,7 +115,7 @@ class Tab(ABC):
                 await self._open(url)
                 await self._wait(_LOAD_SECONDS, lambda: self._loaded)
                 self._busy_at = time.monotonic()
-                await self._wait(_REST_SECONDS, self._at_rest)
+                await self._settle()
                 page = await self._measure()
                 data = await self._capture(page["width"], page["height"])
         except CommandRefused as refusal:
