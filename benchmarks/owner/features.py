@@ -11,7 +11,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from benchmarks.owner.inputs import Inputs, add_suite, adding, live_a_while
+from benchmarks.owner.inputs import Inputs, add_suite, adding, live_a_while, set_trivial_checks
 from benchmarks.owner.measures import usage
 from benchmarks.owner.replies import LONG_SECONDS
 from tests.night import bash, eventually, finish, is_brief, staged, write
@@ -70,8 +70,7 @@ class Tour:
         night, target = self.night, self.night.folder / "shop"
         await asyncio.to_thread(lambda: add_suite(self.inputs.django(target, self.scale), TESTS * self.scale))
         await self._ask(f"/add {target}", "Added", "/add")
-        await night.ask("/set shop setup none")
-        await night.ask("/set shop test python -m unittest discover -s checks -t .")
+        await set_trivial_checks(night, "shop")
         await self._ask("/trust shop", "shop is trusted", "/trust, to its baseline")
         return target
 

@@ -69,8 +69,13 @@ def add_suite(repository: Path, tests: int) -> Path:
 async def add_and_set(night, repository: Path) -> None:
     """For a repository that `add_suite` has been given."""
     await night.ask(f"/add {repository}", "Added")
-    await night.ask(f"/set {repository.name} setup none")
-    await night.ask(f"/set {repository.name} test python -m unittest discover -s checks -t .")
+    await set_trivial_checks(night, repository.name)
+
+
+async def set_trivial_checks(night, project: str) -> None:
+    """Django's own checks, such as ESLint, are the project's time and not ours."""
+    for setting in ("setup none", "lint none", "test python -m unittest discover -s checks -t ."):
+        await night.ask(f"/set {project} {setting}")
 
 
 def adding(name: str, folder: str = "checks", *more) -> list:

@@ -63,6 +63,7 @@ def _entries(listing: bytes) -> dict[str, Entry]:
 
 _FILES: Recent[dict[str, Entry]] = Recent(3)
 _CHANGES: Recent[list[Change]] = Recent(16)
+_COMPOSED: Recent[str] = Recent(16)
 
 
 @dataclass(frozen=True)
@@ -229,6 +230,9 @@ class Mirror:
 
     async def compose(self, commit: str, entries: Mapping[str, Entry | None]) -> str:
         """A commit on `commit` with these paths replaced, or removed where the entry is None."""
+        return await self.recall(_COMPOSED, [commit], lambda: self._compose(commit, entries), (*entries.items(),))
+
+    async def _compose(self, commit: str, entries: Mapping[str, Entry | None]) -> str:
         index = self.path / f"index-{os.urandom(8).hex()}"
         env = {"GIT_INDEX_FILE": str(index)}
         removal = Entry("0", "0" * len(commit))

@@ -71,7 +71,7 @@ class SuiteComparison:
         if test != self.command:
             return run.count(test)
         # A bad exit code counts as a failure of its own, unless a newly failed test explains it.
-        explained = not self.before.failing and any(run.count(each).failed for each in run.tests)
+        explained = not self.before.failing and run.red
         failed = run.code != 0 and not explained and (run.cases or not run.recognised)
         return Count(failed=1) if failed else Count(passed=1)
 
@@ -85,7 +85,7 @@ class SuiteComparison:
         return any(self.fails(run, each) for each in siblings) or test.file not in run.per_file
 
     def worse(self, runs: Iterable[SuiteRun]) -> list[Test]:
-        found = (test for run in runs for test in (*run.tests, self.command) if self.fails(run, test))
+        found = (test for run in runs for test in (*run.red, self.command) if self.fails(run, test))
         return list(dict.fromkeys(found))
 
     @cached_property
@@ -196,7 +196,8 @@ class SuiteComparison:
     @cached_property
     def lost(self) -> list[Test]:
         """Tests that ran before and do not now. A name that merely drifted, with a date say, is not lost."""
-        ran = {test: min(run.count(test).ran for run in self.before.runs) for test in self.before.first.tests}
+        suspects = self.before.first.unlike(self.run)
+        ran = {test: min(run.count(test).ran for run in self.before.runs) for test in suspects}
         gone = [test for test, count in ran.items() if all(run.count(test).ran < count for run in self.after)]
         gone = [test for test in gone if test.row not in self.renumbered]
         fewer = {file for file in self.before.first.per_file if self.has_fewer(file)}
@@ -231,14 +232,16 @@ class SuiteComparison:
     def newly_passing(self) -> list[Test]:
         """The change's own tests that pass now, and were red, skipped or absent before."""
         unsure = self.before.flaky | self.challengers
-        passing = (test for test in self.run.counts if test not in unsure)
+        passing = (test for test in self.run.unlike(self.before.first) if test not in unsure)
         return [test for test in passing if self.run.count(test).passed > self._passed_before(test)]
 
     @cached_property
     def red_on_old_code(self) -> list[Test]:
         """Tests that passed in every run of the change, and failed in every run on the old code."""
         unsure = {*self.before.flaky, *self.newly_failing, *self.challengers}
-        passing = (test for test, count in self.run.counts.items() if count.passed and test not in unsure)
+        tried = {*self.run.unlike(self.before.first), *(test for run in self.old_code[:1] for test in run.counts)}
+        passing = (test for test, count in self.run.counts.items() if test in tried and count.passed)
+        passing = (test for test in passing if test not in unsure)
         return [test for test in passing if self.old_code and all(self._shows(run, test) for run in self.old_code)]
 
     def _shows(self, old: SuiteRun, test: Test) -> bool:
