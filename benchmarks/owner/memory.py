@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.owner.features import Tour
 from benchmarks.owner.inputs import Inputs
-from benchmarks.owner.measures import usage
+from benchmarks.owner.measures import spread, usage
 from benchmarks.owner.replies import HEAVY_WORK, with_voice
 from tests.night import bash, finish, is_brief, staged
 
@@ -19,8 +19,8 @@ async def after_every_feature(folder: Path, inputs: Inputs) -> None:
         for (name,) in night.rows("SELECT name FROM projects WHERE name != 'shop'"):
             await night.ask(f"/remove {name}")
         for name, work in HEAVY_WORK.items():
-            await work(night, inputs)
-            print(f"Then after {name}: {usage(tour.pid).megabytes:.0f} MB", flush=True)
+            replies = spread(await work(night, inputs))
+            print(f"Then after {name}: {usage(tour.pid).megabytes:.0f} MB. Replies meanwhile: {replies}", flush=True)
         print(f"At most: {usage(tour.pid).peak_megabytes:.0f} MB")
 
 

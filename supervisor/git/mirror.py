@@ -230,7 +230,8 @@ class Mirror:
 
     async def compose(self, commit: str, entries: Mapping[str, Entry | None]) -> str:
         """A commit on `commit` with these paths replaced, or removed where the entry is None."""
-        return await self.recall(_COMPOSED, [commit], lambda: self._compose(commit, entries), (*entries.items(),))
+        made = await self.recall(_COMPOSED, [commit], lambda: self._compose(commit, entries), (*entries.items(),))
+        return await self._compose(commit, entries) if await self.missing([made]) else made  # no ref keeps it
 
     async def _compose(self, commit: str, entries: Mapping[str, Entry | None]) -> str:
         index = self.path / f"index-{os.urandom(8).hex()}"

@@ -41,6 +41,14 @@ async def test_a_mirror_recalls_nothing_by_a_name_that_moves_and_shares_nothing(
     assert (len(await mirror.changes(first, first)), len(await mirror.changes(first, "target"))) == (0, 1)
 
 
+async def test_a_composed_commit_that_is_lost_is_made_again(mirror, tmp_path):
+    commit(tmp_path / "api", {"a": "1", "b": "2"})
+    base = await mirror.follow(tmp_path / "api", "main")
+    await mirror.compose(base, {"a": None})
+    await mirror.git("prune")
+    assert [*await mirror.files(await mirror.compose(base, {"a": None}))] == ["b"]
+
+
 @pytest.mark.parametrize("field", ["manifests", "test_paths", "test_config", "lint_config", "build_files"])
 @settings(max_examples=25)
 @given(data=st.data())
