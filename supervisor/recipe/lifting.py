@@ -23,7 +23,8 @@ _PREPARES = re.compile(
 )
 # These need a program that the machine may lack, or repeat what we did, and the tests often pass without them.
 _MAY_FAIL = re.compile(
-    r"\b(compilemessages|collectstatic|pybabel compile|translate compile)\b|^(psql|createdb|createuser|mysql) "
+    r"\b(compilemessages|collectstatic|compile[_-](catalog|translations))\b|^(psql|createdb|createuser|mysql) "
+    r"|^[\w./ -]*\b(pybabel|translat\w+|i18n|locales?)[ :-]compile\b"
     r"|^python3? \S*manage\.py (?!test|run|check|makemigrations|showmigrations|shell|lint)\w"
 )
 _WRITES_A_FILE = re.compile(r"""echo (?:"[^"$`\\]*"|'[^']*'|[\w=:/@.,+-]+) *>>? *([\w./-]+)""")
@@ -122,9 +123,11 @@ def _as_preparation(line: str, needs_build: bool) -> str | None:
         return None
     if _MAY_FAIL.search(line):
         return f"{{ {line}{' --noinput' if line.endswith('collectstatic') else ''} || true; }}"
-    return (
-        line if _PROGRAM.search(line) and (_PREPARES.search(line) or (needs_build and _BUILDS.search(line))) else None
-    )
+    if _PROGRAM.search(line):
+        return line if _PREPARES.search(line) or (needs_build and _BUILDS.search(line)) else None
+    # Any other program may be the project's own command line, or one that only CI has.
+    is_plain = program != "echo" and re.fullmatch(r"[\w./:= -]+", line)
+    return f"{{ {line} || true; }}" if is_plain and _PREPARES.search(line) else None
 
 
 def git_settings(jobs: Sequence[TestJob]) -> str:

@@ -237,6 +237,10 @@ CASES = {
             "services": (Service("postgres", "", "shop", "pw", "shop"),),
         },
     ),
+    "CI prepares with the project's own command line": (
+        PYTHON | ci("uv run shop translations compile", "shop db upgrade", "shop serve", "echo generate", "pytest"),
+        {"prepare": "{ shop translations compile || true; } && { shop db upgrade || true; }"},
+    ),
     "CI writes a file, runs a command of the project's, and names git's user": (
         PYTHON
         | {"hook": ""}
