@@ -23,6 +23,8 @@ _ASSIGNMENT = re.compile(r"""(\w+)=("[^"]*"|'[^']*'|\S*)\s*""")
 _FOR_LATER_STEPS = re.compile(r"""echo ["']?(\w+)=([^"']*)["']? *>> *"?\$\{?GITHUB_ENV""")
 _INSIDE_ENVIRONMENT = re.compile(r"^(uv|poetry|pdm|pipenv) run( --(frozen|locked|no-sync))* (?!-)")
 _DEEPEST_SCRIPT = 3
+_NAMES_A_KEY = re.compile(r"(?!.*CACHE)\w*(SECRET|_KEY)\w*")
+_MADE_UP_KEY = "ab" * 32  # where CI makes a random one; long and hexadecimal, as some insist
 
 
 @dataclass(frozen=True)
@@ -181,7 +183,8 @@ def _job(project: ProjectFiles, path: str, workflow: object, name: str, job: Map
             started.append(containers.in_action(str(step.get("uses", "")), known.env(step.get("with"))))
             started += [containers.in_command(words(each.line)) for each in plain]
         exported = _FOR_LATER_STEPS.findall(_with_known_folders(script, whole.folder))
-        env = env | {variable: value for variable, value in exported if "$" not in value}
+        env = env | {variable: _MADE_UP_KEY for variable, _ in exported if _NAMES_A_KEY.fullmatch(variable)}
+        env |= {variable: value for variable, value in exported if "$" not in value}
     services = {each.kind: each for each in started if each} | {
         host: containers.service(
             context.fill(str(dig(each, "image") or "")), context.env(dig(each, "env")), dig(each, "ports")

@@ -241,6 +241,11 @@ CASES = {
         PYTHON | ci("uv run shop translations compile", "shop db upgrade", "shop serve", "echo generate", "pytest"),
         {"prepare": "{ shop translations compile || true; } && { shop db upgrade || true; }"},
     ),
+    "a key that CI makes up": (
+        PYTHON
+        | ci(*(f'echo "{name}=$(openssl rand -hex 32)" >> $GITHUB_ENV' for name in ("A_SECRET", "DAY")), "pytest"),
+        {"env": {"A_SECRET": "ab" * 32}},
+    ),
     "CI writes a file, runs a command of the project's, and names git's user": (
         PYTHON
         | {"hook": ""}
