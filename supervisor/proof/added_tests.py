@@ -12,6 +12,7 @@ from supervisor.languages import rewrites
 from supervisor.languages.additions import is_import, outline, stops_tests
 from supervisor.languages.files import is_code, is_prose
 from supervisor.languages.outline import Group, Node
+from supervisor.languages.registry import language_of
 from supervisor.languages.reports import Test
 from supervisor.proof.edits import EditedFile, Edits
 from supervisor.proof.named_tests import titles
@@ -93,7 +94,7 @@ def _patches(file: EditedFile) -> bool:
 
 
 def _own_titles(path: str, tests: Sequence[Test]) -> set[str]:
-    if path.endswith("_test.go"):  # a subtest is part of the function that runs it
+    if language_of(path).subtest_name:  # a subtest is part of the function that runs it
         return {title for test in tests for title in titles(test)}
     return {test.title for test in tests}
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from supervisor.git.mirror import Mirror
 from supervisor.languages import syntax
 from supervisor.languages.files import is_code, is_prose
+from supervisor.languages.registry import language_of
 from supervisor.languages.reports import Test
 from supervisor.languages.tracing import file_stem
 from supervisor.proof.comparison import SuiteComparison
@@ -53,8 +54,9 @@ def _touched_names(file: EditedFile) -> set[str]:
 
 
 def _reported_as(path: str) -> str:
-    """Go names a test's folder, and not its file."""
-    return posixpath.dirname(path) or "." if path.endswith("_test.go") else path
+    """Some runners name a test's folder, and not its file."""
+    folder, owns = posixpath.dirname(path) or ".", language_of(path).owns_test
+    return folder if owns and owns(Test(folder, ""), [path]) else path
 
 
 def tests_by_file(tests: Iterable[Test], paths: Iterable[str]) -> dict[str, list[Test]]:

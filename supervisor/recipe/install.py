@@ -317,7 +317,7 @@ class _Builder:
             self.home.discard(path)
         return False
 
-    async def build(self, checks: Checks, origin: updating.Origin, folder: Path) -> None:
+    async def build(self, checks: Checks, origin: updating.SetupInputs, folder: Path) -> None:
         recipe = updating.updating_recipe(checks)
         start = recipe and await updating.find_start(self.home.folder("setups") / self.mirror.path.stem, origin)
         updated = recipe and start and await self._update(recipe, start.entry, folder)
@@ -353,7 +353,7 @@ async def install(home: Home, mirror: Mirror, checks: Checks, base: str, manifes
     async def build(folder: Path) -> None:
         lists = await mirror.read(commit, [path for path in inputs if PACKAGE_LISTS.search(path)])
         others = inputs | dict.fromkeys(lists, "")
-        origin = updating.Origin(
+        origin = updating.SetupInputs(
             cache.key(_FORMAT, scripts, others, toolchain.stamp, platform.machine(), checks.downloads_only),
             {path: content.decode(errors="replace") for path, content in lists.items()},
         )

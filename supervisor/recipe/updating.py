@@ -26,7 +26,7 @@ _WRITTEN_IN_PLACE = re.compile(
 
 
 @dataclass(frozen=True)
-class Origin:
+class SetupInputs:
     """What a set-up was made from."""
 
     recipe: str  # a key for all but the lists
@@ -53,7 +53,7 @@ def updating_recipe(checks: Checks) -> Checks | None:
     return replace(checks, setup=(checks.setup and updates.get(checks.name)) or "", other_parts=others)
 
 
-async def find_start(setups: Path, origin: Origin) -> cache.Lease | None:
+async def find_start(setups: Path, origin: SetupInputs) -> cache.Lease | None:
     """The last set-up among a project's that can be updated to `origin`."""
 
     def newest_first() -> list[Path]:
