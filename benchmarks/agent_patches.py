@@ -29,6 +29,7 @@ class AgentPatch:
     wrong: bool
     diff: str
     base: str
+    fix: str  # the commit that merged the maintainers' own fix
 
 
 def git(repository: Path, *arguments: str) -> str:
@@ -54,19 +55,19 @@ def _own_files(diff: str, project: str) -> str:
 
 @cache
 def _merges(repository: Path) -> dict[int, str]:
-    """The first parent of the commit that merged each pull request."""
+    """The commit that merged each pull request."""
     rows = re.findall(
-        r"(?m)^(\w+)[\w ]*\t(?:Merge pull request #(\d+) |.*\(#(\d+)\)$)", git(repository, "log", "--format=%P%x09%s")
+        r"(?m)^(\w+)\t(?:Merge pull request #(\d+) |.*\(#(\d+)\)$)", git(repository, "log", "--format=%H%x09%s")
     )
-    return {int(merged or squashed): parent for parent, merged, squashed in rows}
+    return {int(merged or squashed): commit for commit, merged, squashed in rows}
 
 
 def _base(repository: Path, pull: int, diff: str) -> str | None:
     """The last commit before the maintainers' fix in which every patched file is as the agent found it."""
     blobs = re.findall(r"(?m)^diff --git a/(\S+) .*\nindex (\w+)\.\.", diff)
-    if not blobs or not (parent := _merges(repository).get(pull)):
+    if not blobs or not (fix := _merges(repository).get(pull)):
         return None
-    for commit in git(repository, "rev-list", "--first-parent", f"-{_COMMITS_SEARCHED}", parent).split():
+    for commit in git(repository, "rev-list", "--first-parent", f"-{_COMMITS_SEARCHED}", f"{fix}^").split():
         listing = git(repository, "ls-tree", commit, "--", *(path for path, _ in blobs))
         if all(f" blob {blob}" in listing for _, blob in blobs):
             return commit
@@ -86,7 +87,8 @@ def choose(data: Path, repositories: Mapping[str, Path]) -> dict[str, list[Agent
             continue
         diff = _own_files(diffs[name]["model_patch"], project)
         if base := _base(repositories[project], int(pull), diff):
-            pool.append(AgentPatch(name, project, not report["resolved"], diff, base))
+            fix = _merges(repositories[project])[int(pull)]
+            pool.append(AgentPatch(name, project, not report["resolved"], diff, base, fix))
     right = {project: (each for each in pool if not each.wrong) for project in repositories}
     pairs = [
         (wrong, next(each for each in right[wrong.project] if each.project == wrong.project))
