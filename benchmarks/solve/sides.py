@@ -33,7 +33,7 @@ _BARE = (
     *("--print", "--no-session-persistence", "--permission-mode=dontAsk"),
     *("--allowedTools=Bash,Read,Write,Edit,Grep,Glob", "--disallowedTools=WebFetch,WebSearch"),
 )
-_JUDGED = re.compile("is trusted|⚠(?!.*still running)")
+_JUDGED = re.compile("is trusted|⚠")
 _QUEUED = re.compile(r"#(\d+) (?:Queued|Running)")
 _LAST_ATTEMPT = """
 SELECT step, data ->> '$.base', data ->> '$.head', data ->> '$.proof.verdict'
