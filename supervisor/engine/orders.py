@@ -86,6 +86,7 @@ async def _assignment(
         memory=tuple(each for each in memory if each.origin is not Origin.PROPOSED and each.task_id != task.id),
         lessons=tuple(dict.fromkeys(_lesson(*row) for row in feedback)),
         worklog=await _worklog(tx, task, role),
+        unusable=project.baseline.left_out if project.baseline else (),
         failing=project.baseline.failing[:_FAILING_NAMED] if project.baseline else (),
         date=f"{round.started_at.astimezone(runtime.zone(preferences)):%Y-%m-%d, a %A}",
         number=await tx.rounds.count_by_agents(round.task_id),

@@ -114,7 +114,7 @@ def _abridged(tokens: Sequence[str], names: NewNames, variables: Mapping[str, st
 def asks_no_more(test: Sequence[Statement], names: NewNames) -> bool:
     """Whether it only calls the code, or asserts that a new name or its result is there and has a plain type."""
     variables: dict[str, str] = {}
-    first = ""  # Go's `value, err := f()` comes as two statements
+    first = ""  # `value, err := f()` comes as two statements
     for statement in test:
         text = _abridged(statement.tokens, names, variables)
         text = opening[1] if (opening := _TEST_OPENING.fullmatch(text)) else text

@@ -26,6 +26,7 @@ class Assignment:
     memory: tuple[Memory, ...] = ()  # with nothing that an agent only proposed
     worklog: tuple[str, ...]
     failing: tuple[str, ...]  # tests that failed before any change
+    unusable: tuple[str, ...] = ()  # further checks that the baseline could not run
     date: str
     number: int
     follows: str = ""  # the outcome of the task's last round, or OWNERS_NOTE

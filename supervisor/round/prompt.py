@@ -9,6 +9,7 @@ from supervisor.model.attempt import Attempt
 from supervisor.model.proof import Checks
 from supervisor.model.round import Interruption
 from supervisor.model.task import Asking
+from supervisor.proof.runner import check_name
 from supervisor.recipe import commands, services
 from supervisor.round.context import RoundContext
 from supervisor.round.extension import Extension
@@ -87,13 +88,13 @@ def _recent(entries: Sequence[str]) -> str:
     return text if len(text) <= _WORKLOG_LENGTH else f"(earlier entries left out)\n…{text[-_WORKLOG_LENGTH:]}"
 
 
-def _how_it_runs(checks: Checks) -> Iterator[str]:
+def _how_it_runs(checks: Checks, unusable: Sequence[str]) -> Iterator[str]:
     if not any(part.test for part in checks.parts):
         yield "The project has no test command."
     for part in checks.parts:
         start = "".join(f"{line} && " for line in commands.entering(checks, part))
         for kind, wording in _COMMANDS.items():
-            if line := getattr(part, kind):
+            if (line := getattr(part, kind)) and check_name(part, kind) not in unusable:
                 yield f"{f'In {part.name}, t' if part.name else 'T'}he {wording}: {start}{line}"
     for service in checks.all_services:
         if service.kind in services.KINDS:
@@ -115,7 +116,7 @@ def _facts(order: Order, assignment: Assignment) -> Iterator[str]:
     money = "" if assignment.dollars is None else f" and ${assignment.dollars:.2f}"
     yield f"You have {math.ceil(assignment.seconds / 60)} minutes{money} left."
     if not role.sets_up:
-        yield from _how_it_runs(order.checks)
+        yield from _how_it_runs(order.checks, assignment.unusable)
     if assignment.failing and role.hands:
         yield f"These tests failed before any change: {', '.join(assignment.failing)}"
     if order.checks.protected:

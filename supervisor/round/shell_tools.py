@@ -2,6 +2,7 @@
 
 from guards.sandbox import WORKSPACE
 from supervisor.lanes.model import Tool
+from supervisor.languages.probing import COLOURS
 from supervisor.round import arguments, commands
 from supervisor.round.agent_sandbox import BackgroundCommand
 from supervisor.round.files import ToolFailed
@@ -24,6 +25,11 @@ With no `id`, it lists them all."""
 _KILL = "Stops a background command and all that it started. `kill`, `pkill` and `ps` in Bash cannot see it."
 
 
+def _plain(output: str) -> str:
+    """Colours that a project's settings force would only cost tokens."""
+    return COLOURS.sub("", output).rstrip("\n")
+
+
 def _ending(finished: Finished) -> str:
     return f"The command was stopped: {finished.cut}." if finished.cut else f"Exit code {finished.code}"
 
@@ -38,7 +44,7 @@ def _state(command: BackgroundCommand) -> str:
 
 
 def _report(command: BackgroundCommand, more: str = "") -> str:
-    output = command.process.read().rstrip("\n") or "(no new output)"
+    output = _plain(command.process.read()) or "(no new output)"
     return f"Background command {command.id} {_state(command)}.{more}\n{output}"
 
 
@@ -56,7 +62,7 @@ class _ShellTools:
             timeout=min(given.timeout, arguments.MAX_TIMEOUT_MS) / 1000,
             keep=10 * MAX_CHARACTERS,
         )
-        output = finished.text.rstrip("\n")
+        output = _plain(finished.text)
         if not finished.ok:
             raise ToolFailed(f"{_ending(finished)}\n{output}".rstrip("\n"))
         return output or "(no output)"
@@ -72,7 +78,7 @@ class _ShellTools:
         await process.wait(_START_SECONDS, until=lambda: self._sandbox.ports() - ports)
         listening = ", ".join(f"localhost:{port}" for port in sorted(self._sandbox.ports() - ports))
         if (finished := process.finished) and not finished.ok:
-            raise ToolFailed(f"{_ending(finished)}\n{process.read()}".rstrip("\n"))
+            raise ToolFailed(_plain(f"{_ending(finished)}\n{process.read()}"))
         return _report(started, f" It listens on {listening}." if listening else "")
 
     def _listing(self) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from guards.sandbox import WORKSPACE
+from supervisor.languages.probing import COLOURS
 
 _LONGEST_LINE = 1000
-_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _PATH = r"(?P<path>[^\s:(][^:\n]*?\.\w+)"
 _LINE = r"(?P<line>\d{1,9})"
 # Most tools, tsc, pyright and biome: the place and then the message.
@@ -40,7 +40,7 @@ def _diagnostic(path: str, line: str, message: str) -> Iterator[Diagnostic]:
 
 def diagnostics(output: str) -> Iterator[Diagnostic]:
     previous = heading = ""
-    for line in _COLOURS.sub("", output).split("\n"):
+    for line in COLOURS.sub("", output).split("\n"):
         line = line[:_LONGEST_LINE].rstrip()
         if found := _ARROW.fullmatch(line):
             yield from _diagnostic(found["path"], found["line"], previous)

@@ -28,6 +28,10 @@ async def test_a_failed_command_gives_its_code_and_both_streams(agent):
     assert await agent.fails("Bash", command="echo out; echo err >&2; exit 3") == "Exit code 3\nout\nerr"
 
 
+async def test_colours_that_a_project_forces_are_taken_out(agent):
+    assert await agent.does("Bash", command=r"printf '\033[1;32m3 passed\033[0m'") == "3 passed"
+
+
 async def test_long_output_keeps_its_start_and_end(agent):
     text = await agent.does("Bash", command="seq 200000")
     assert text.startswith("1\n2\n") and text.endswith("\n200000") and "left out" in text

@@ -19,6 +19,15 @@ async def test_a_failed_proof_that_is_not_mended_at_once_goes_to_a_fresh_round_w
     assert "test_add" in night.prompts()[1] and "round 2" in night.prompts()[1]
 
 
+@pytest.mark.download
+async def test_an_agent_is_not_told_of_a_check_that_cannot_run(night):
+    await night.add(files=CALC | {"package.json": '{"scripts": {"lint": "absent-linter ."}}'})
+    await night.ask("/set api", "npm run lint")
+    await night.queue("Fix half", [FIX_HALF, finish()])
+    await night.work()
+    assert "The tests run with" in night.prompts()[0] and "npm run lint" not in night.prompts()[0]
+
+
 async def test_false_claims_are_thrown_out_after_three_tries(night):
     await night.add(files=RED)
     await night.queue("Delete the test", [bash("rm -f tests/test_half.py"), finish(summary="All green")])
