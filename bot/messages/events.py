@@ -111,7 +111,7 @@ async def put_into_words(event: events.Event, supervisor: Supervisor) -> Message
         case events.ProjectExamined():
             async with supervisor.services(quiet=True) as services:
                 return await _project(services, event)
-        case events.NotServed(project_id, why):
+        case events.ServerFailed(project_id, why):
             async with supervisor.services(quiet=True) as services:
                 return projects.not_served(await services.projects.get(project_id), why)
         case events.Answered(task_id, obstacle):

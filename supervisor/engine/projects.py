@@ -10,7 +10,7 @@ from supervisor.engine.runtime import Runtime
 from supervisor.git import checkout
 from supervisor.github.errors import Refused
 from supervisor.github.model import RepositoryInfo
-from supervisor.model.events import Notice, NotServed, ProjectExamined
+from supervisor.model.events import Notice, ProjectExamined, ServerFailed
 from supervisor.model.project import Project
 from supervisor.proof.pages.compare import why_not_served
 from supervisor.recipe import downloads, install
@@ -138,7 +138,7 @@ async def _try_its_server(runtime: Runtime, project: Project, commit: str) -> No
         return
     async with runtime.store.transaction() as tx:
         if await _still_stands(tx, project):
-            await tx.outbox.put(NotServed(project.id, runtime.machine.redact(why)), urgent=True)
+            await tx.outbox.put(ServerFailed(project.id, runtime.machine.redact(why)), urgent=True)
 
 
 async def run_baseline(runtime: Runtime, project_id: int) -> None:

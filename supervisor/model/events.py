@@ -68,7 +68,7 @@ class Diff:
 
 
 @dataclass(frozen=True)
-class NotServed:
+class ServerFailed:
     """A project's server did not start after its baseline."""
 
     project_id: int
@@ -163,7 +163,7 @@ Event = (
     | MoreCards
     | Diff
     | BranchMade
-    | NotServed
+    | ServerFailed
     | BriefReady
     | Paused
     | Status
