@@ -24,8 +24,8 @@ _MOST_SEND_BACKS = 2
 _SHORTEST_QUOTE, _SHORTEST_QUOTE_IN_PROSE = 2, 4  # words
 _LONGEST_CLAIM = 500
 _HOW_TO_OBJECT = f"""\
-Only a failing test is an objection: what you say decides nothing. Experiment in /tmp, and leave the repository's \
-files as they are. Write each objection as one small, new test file, where the project's test command finds it and in \
+Only a failing test is an objection: what you say decides nothing. Experiment in /tmp, and edit none of the \
+repository's existing files. Write each objection as one small, new test file, where the project's test command finds it and in \
 the project's style. It must stand alone, import inside the test whatever may be missing, and assert the right \
 behaviour through names that any correct change would have. List each file in `objections` of `finish`, \
 {_MOST_FILES} at most.

@@ -85,11 +85,7 @@ async def test_a_screenshot_is_of_a_phones_width_and_waits_for_scripts(agent, tr
 
 # As a framework does on a slow machine: it works in slices after each answer, with no request under way.
 SLOW_TO_DRAW = """<body><script>
-const worked = () => new Promise(done => {
-    const {port1, port2} = new MessageChannel(), end = performance.now() + 3000;
-    port1.onmessage = () => performance.now() < end ? port2.postMessage(0) : done();
-    port2.postMessage(0);
-});
+const worked = () => { for (const end = performance.now() + 1000; performance.now() < end; ); };
 const step = () => fetch('README.md').then(answer => answer.text()).then(worked);
 step().then(step).then(() => document.body.style.background = 'blue');
 </script>"""
