@@ -87,7 +87,7 @@ class Checkout:
     async def verify(self, branch: str) -> str:
         """Returns `branch`, or the default one to work on. Raises `Problem` if it does not exist."""
         if not self.path.is_dir():
-            raise Problem(f"There is no folder at {self.path}. Send /add with the right path.")
+            raise Problem(f"There is no folder at {self.path}. If it has moved or is mistyped, /add the right path.")
         found = await owner_git(self.path, "rev-parse", "--show-prefix")
         if not found.ok:
             reason = "" if "not a git repository" in found.complaint else f" {found.complaint}"

@@ -25,10 +25,10 @@ _SHORTEST_QUOTE, _SHORTEST_QUOTE_IN_PROSE = 2, 4  # words
 _LONGEST_CLAIM = 500
 _HOW_TO_OBJECT = f"""\
 Only a failing test is an objection: what you say decides nothing. Experiment in /tmp, and edit none of the \
-repository's existing files. Write each objection as one small, new test file, where the project's test command finds it and in \
-the project's style. It must stand alone, import inside the test whatever may be missing, and assert the right \
-behaviour through names that any correct change would have. List each file in `objections` of `finish`, \
-{_MOST_FILES} at most.
+repository's existing files. Write each objection as one small, new test file, where the project's test command \
+finds it and in the project's style. It must stand alone, import inside the test whatever may be missing, and \
+assert the right behaviour through names that any correct change would have. List each file in `objections` of \
+`finish`, {_MOST_FILES} at most.
 
 `finish` runs each file twice on the change and once on the old code, so you need not. A test that passes on the old \
 code shows a regression. Any other shows a gap, and blocks only if you quote the words of the task that are left \

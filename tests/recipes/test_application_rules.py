@@ -162,6 +162,16 @@ CASES = {
         DJANGO | {"site/settings.py": "B = env('KEY')", ".env": ""},
         {"env": {}},
     ),
+    "pydantic's settings get values of their types": (
+        PYTHON | {"app/config.py": "class S(BaseSettings):\n    echo: bool\n    workers: int\n    name: str"},
+        {"env": {"ECHO": "0", "WORKERS": "1025", "NAME": "dummy"}},
+    ),
+    "none where pydantic's settings come from a committed file": (
+        PYTHON
+        | {"app/config.py": "class S(BaseSettings):\n    name: str\n    model_config = dict(env_file=FILE)"}
+        | {"app/stages/test.env": "NAME=a"},
+        {"env": {}},
+    ),
     "pydantic's settings need a database": (
         PYTHON | {"app/config.py": "class S(BaseSettings):\n    database_url: str\n    name: str = 'a'"},
         {

@@ -24,6 +24,8 @@ _BY_NAME = {
     r"UR[LI]$|ORIGINS?$": "http://localhost",
     r"SECRET": "dummy" * 10,  # some insist on a length
 }
+_BY_TYPE = {"bool": "0", "int": "1025"}
+_OWN_ENV_FILE = re.compile(r"(?!.*(example|sample|template))(.*/)?([^/]+\.env|\.env\.test\w*)")
 _SERVER_DEFAULTS = {"USER": "postgres", "PASSWORD": "postgres", "HOST": "127.0.0.1", "PORT": "", "NAME": "postgres"}
 
 
@@ -37,15 +39,18 @@ def _nodes(project: ProjectFiles) -> Iterator[ast.AST]:
             yield from ast.walk(ast.parse(project.contents[path]))
 
 
-def _fields_without_default(project: ProjectFiles) -> Iterator[str]:
-    """Of pydantic's BaseSettings."""
-    for node in _nodes(project) if "env_prefix" not in text(project) else ():
+def _fields_without_default(project: ProjectFiles) -> Iterator[tuple[str, str]]:
+    """Of pydantic's BaseSettings, with their types."""
+    settings = text(project)
+    # A variable would override what the project's own file gives.
+    is_given = "env_file" in settings and any(map(_OWN_ENV_FILE.fullmatch, project.paths))
+    for node in () if is_given or "env_prefix" in settings else _nodes(project):
         if isinstance(node, ast.ClassDef) and any("BaseSettings" in ast.unparse(base) for base in node.bases):
             fields = (each for each in node.body if isinstance(each, ast.AnnAssign) and not each.value)
             plain = (
                 each for each in fields if re.search(r"^(str|int|bool|\w+(Str|Dsn|Url))$", ast.unparse(each.annotation))
             )
-            yield from (ast.unparse(each.target).upper() for each in plain)
+            yield from ((ast.unparse(each.target).upper(), ast.unparse(each.annotation)) for each in plain)
 
 
 def _value(name: str, declared: str) -> str:
@@ -80,13 +85,14 @@ def required_env(project: ProjectFiles, declared: str) -> dict[str, str]:
     settings = text(project)
     names = [*map("".join, _INSISTS.findall(settings)), *_ASKS_FOR_A_KEY.findall(settings)]
     with_default = re.findall(r"(\w+) *= *\(\w+, ", settings)  # django-environ takes them all at the top
-    names = [name for name in (*names, *_fields_without_default(project)) if name not in with_default]
+    types = dict(_fields_without_default(project))
+    names = [name for name in (*names, *types) if name not in with_default]
     for_server = {
         texts[0]: _SERVER_DEFAULTS[key] or "5432"
         for key, texts in _django_server(project).items()
         if key in _SERVER_DEFAULTS and len(texts) == 1 and _is_variable(texts[0])
     }
-    return {name: _value(name, declared) for name in names} | for_server
+    return {name: _BY_TYPE.get(types.get(name, "")) or _value(name, declared) for name in names} | for_server
 
 
 def addresses(project: ProjectFiles) -> tuple[str, ...]:
