@@ -10,7 +10,6 @@ from supervisor.engine.journal import Journal
 from supervisor.engine.orders import bare_order, role_at, write_order
 from supervisor.engine.runtime import Runtime
 from supervisor.git.mirror import Mirror
-from supervisor.git.workspace import Workspace
 from supervisor.model.attempt import Attempt
 from supervisor.model.events import Card
 from supervisor.model.project import Project
@@ -82,10 +81,8 @@ async def _write(runtime: Runtime, tx: Transaction, round: Round, report: Report
 async def _record(runtime: Runtime, round: Round, project: Project, report: Report) -> None:
     async with runtime.store.transaction() as tx:
         await _write(runtime, tx, round, report)
-    machine = runtime.machine
-    folder = machine.round_folder(round.id)
-    Workspace(machine.home, machine.mirror(project.id), folder / "clone").discard()  # the next clone may be made of it
-    machine.home.discard(folder)
+    runtime.machine.round_clone(project.id, round.id).discard()  # the next clone may be made of it
+    runtime.machine.home.discard(runtime.machine.round_folder(round.id))
 
 
 async def _without_lost_commits(mirror: Mirror, attempt: Attempt) -> Report | None:

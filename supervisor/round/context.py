@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from supervisor.git.workspace import SandboxExtras, Workspace
+from supervisor.git.workspace import SandboxExtras
 from supervisor.model.attempt import Attempt
 from supervisor.model.lane import is_local, kind_of
 from supervisor.model.report import Observer, Report
@@ -29,7 +29,7 @@ class RoundContext:
         self.mirror = machine.mirror(order.project_id)
         self.folder = machine.round_folder(order.round_id)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.workspace = Workspace(machine.home, self.mirror, self.folder / "clone")  # made only if the role has hands
+        self.workspace = machine.round_clone(order.project_id, order.round_id)  # made only if the role has hands
         self.extras = SandboxExtras()
         self.gate = Gate(order, assignment, observe)
         self.last_turn = LastTurn(assignment, observe)

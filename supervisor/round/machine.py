@@ -6,6 +6,7 @@ from pathlib import Path
 
 from guards.redact import Redactor
 from supervisor.git.mirror import Mirror
+from supervisor.git.workspace import Workspace
 from supervisor.lanes.configured import ConfiguredLane, configured_lanes
 from supervisor.model.attempt import TrustedBase
 from supervisor.model.proof import Checks
@@ -44,6 +45,10 @@ class Machine:
 
     def round_folder(self, round_id: int) -> Path:
         return self.home.folder("rounds") / str(round_id)
+
+    def round_clone(self, project_id: int, round_id: int) -> Workspace:
+        """Where the round's agent works. It may not have been made."""
+        return Workspace(self.home, self.mirror(project_id), self.round_folder(round_id) / "clone")
 
 
 def build_machine(settings: Settings, home: Home) -> Machine:

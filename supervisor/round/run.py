@@ -22,7 +22,7 @@ async def _try_once(machine: Machine, order: Order, observe: Observer) -> Report
     except Problem as problem:
         if (machine.round_folder(order.round_id) / "order.json").exists():
             raise
-        machine.home.discard(machine.round_folder(order.round_id) / "clone")
+        machine.home.discard(machine.round_clone(order.project_id, order.round_id).folder)
         return problem
 
 

@@ -140,7 +140,7 @@ async def save(machine: Machine, order: Order, role: Role, attempt: Attempt) -> 
     if not role.writes:
         return Report(attempt=attempt)
     mirror, remarks = machine.mirror(order.project_id), Remarks()
-    workspace = Workspace(machine.home, mirror, machine.round_folder(order.round_id) / "clone")
+    workspace = machine.round_clone(order.project_id, order.round_id)
     try:
         head = await _commit(workspace, order, attempt, remarks)
         saved = await _with_remarks(

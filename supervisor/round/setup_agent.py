@@ -40,8 +40,8 @@ async def _toolchain(workspace: Workspace, order: Order) -> ProjectToolchain:
 @contextlib.asynccontextmanager
 async def _opened(machine: Machine, order: Order) -> AsyncIterator[tuple[Workspace, SandboxExtras]]:
     """All that the agent can write to is in the round's folder, and goes with it."""
-    folder = machine.round_folder(order.round_id) / "clone"
-    workspace = Workspace(machine.home, machine.mirror(order.project_id), folder)
+    workspace = machine.round_clone(order.project_id, order.round_id)
+    folder = workspace.folder
     await workspace.create(order.attempt.base)
     mounts = (Mount(folder / "deps", DEPENDENCIES, writable=True), Mount(folder / "cache", BUILD_CACHE, writable=True))
     for name in ("deps", "cache"):
