@@ -5,6 +5,7 @@ It is never imported, because py-rattler keeps about 200 MB once it has read the
 
 import asyncio
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -53,3 +54,4 @@ if __name__ == "__main__":
         asyncio.run(_main())
     except Exception as error:
         sys.exit(str(error) or type(error).__name__)
+    os._exit(0)  # py-rattler's threads can crash a Python that is shutting down, after all has gone well
