@@ -15,7 +15,7 @@ GIB = 1024**3
 
 # Java and ssh take the home folder from /etc/passwd, not from $HOME, so the sandbox has a user of its own.
 USER_ID = "1000"
-_ACCOUNTS = Path(__file__).with_name("accounts")
+_OWN_ETC = Path(__file__).with_name("etc")
 _LOGIN_FILES = ("/usr/etc/npmrc", "/usr/local/etc/npmrc")  # npm's global settings may hold a registry token
 _BASE_ENV = {"HOME": HOME, "PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": "1", "CI": "true"}
 
@@ -69,8 +69,8 @@ def confine(policy: Policy, command: Sequence[str], cwd: str = WORKSPACE) -> lis
     hidden = (*policy.hidden, *(Path(file).parent for file in _LOGIN_FILES if os.path.exists(file)))
     covered = [Mount(None, str(path)) for path in hidden if path.is_relative_to("/usr")]
     scratch = [Mount(None, target) for target in ("/dev/shm", "/tmp", HOME)]
-    accounts = [Mount(_ACCOUNTS / name, f"/etc/{name}") for name in ("passwd", "group")]
-    mounts = [word for mount in (*accounts, *covered, *scratch, *policy.mounts) for word in mount_arguments(mount)]
+    own_etc = [Mount(_OWN_ETC / name, f"/etc/{name}") for name in ("passwd", "group", "resolv.conf")]
+    mounts = [word for mount in (*own_etc, *covered, *scratch, *policy.mounts) for word in mount_arguments(mount)]
     return [
         *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"),
         *("--cap-drop", "ALL", "--hostname", "localhost", "--uid", USER_ID, "--gid", USER_ID),

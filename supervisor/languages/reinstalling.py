@@ -18,6 +18,7 @@ _ARGUMENTS = r"""(?: +(?:[\w.,=@/\[\]-]+|'[^']*'|"[^"$`\\]*"))*"""
 _PIP = re.compile(rf"(?:python3? -m )?pip3? install{_ARGUMENTS}")
 _UV = re.compile(rf"uv (?:sync|pip install){_ARGUMENTS}")
 _NODE = re.compile(r"(?:npm (?:ci|install)|pnpm install)(?: --[\w=-]+)*")
+_WITH_FALLBACK = re.compile(r"\{ (npm [^|;]*) \|\| npm [^|;]*; \}")
 _UNUSUAL = re.compile(r" (-q+|-t|--(quiet|target|prefix|root|user|inexact|global|no-editable))\b")
 _NPM_TABLES = ("dependencies", "devDependencies", "optionalDependencies")
 
@@ -43,12 +44,18 @@ if extra:
 """
 
 
+def _first_choice(command: str) -> str:
+    """An update needs no fallback: if it fails, the whole command runs afresh."""
+    return _WITH_FALLBACK.sub(r"\1", command).strip()
+
+
 def installs_python(command: str) -> bool:
-    return not _NODE.fullmatch(command.strip())
+    return not _NODE.fullmatch(_first_choice(command))
 
 
 def updating_command(command: str) -> str | None:
     """None unless `command` only calls pip, uv, npm or pnpm."""
+    command = _first_choice(command)
     steps = [step.strip() for step in command.split("&&")]
     if _UNUSUAL.search(command):
         return None
@@ -58,7 +65,7 @@ def updating_command(command: str) -> str | None:
         return " && ".join(("set -o pipefail", f": >{_PIP_LOG}", *logged, pruning))
     if all(map(_UV.fullmatch, steps)):  # `uv sync` is exact by itself
         return " && ".join((steps[0].replace("uv pip install", "uv pip install --exact", 1), *steps[1:]))
-    if not _NODE.fullmatch(command := command.strip()):
+    if not _NODE.fullmatch(command):
         return None
     if command.startswith("pnpm"):
         return f"{command} --config.modules-cache-max-age=0"

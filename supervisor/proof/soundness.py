@@ -16,14 +16,15 @@ from supervisor.proof.results import SuiteRun
 from supervisor.proof.runner import check_name
 
 _HAS_A_TEST = re.compile(
-    rb"\b(def|func|fn|function|void) (?i:test)|\b(it|test|describe|specify|scenarios?)( ?[('\"]|\.\w)|node:test"
+    rb"\b(def|func|fn|function|void) (?i:test)|\b(it|test|describe|specify|scenarios?)( ?\(| ['\"]|\.\w)|node:test"
     rb"|@[\w.]*Test\b|\[(Fact|Theory|Test)|#\[(\w+::)?[tT]est|\bTEST\w*\("
 )
 # No `test` command is expected to run these.
 _RUN_APART = re.compile(
     r"(?i)(^|[/._-])(e2e|cypress|playwright|cy|test-d|bench(marks?)?|conftest)[/._-]|(^|/)_?examples?/"
 )
-_NEEDS_A_BROWSER = b"@playwright/test"
+# Playwright's tests may import it through a file of fixtures, and then only their arguments tell.
+_NEEDS_A_BROWSER = re.compile(rb"@playwright/test|async \(\{[\w\s,]*[pP]age\b[\w\s,]*\}\) =>")
 _MANY = 3  # failures with one error, for that error to be taken as no fault of the tests
 
 
@@ -32,7 +33,7 @@ async def test_files(mirror: Mirror, commit: str) -> list[str]:
     named = (path for path in await mirror.files(commit) if files.is_code(path) and files.has_test_name(path))
     wanted = [path for path in named if has_own_tests(path) and not files.is_foreign(path)]
     contents = await mirror.read(commit, [path for path in wanted if not _RUN_APART.search(path)])
-    return [path for path, text in contents.items() if _HAS_A_TEST.search(text) and _NEEDS_A_BROWSER not in text]
+    return [path for path, text in contents.items() if _HAS_A_TEST.search(text) and not _NEEDS_A_BROWSER.search(text)]
 
 
 def reported_files(runs: Sequence[SuiteRun], paths: Collection[str]) -> set[str]:

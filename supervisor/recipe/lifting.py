@@ -14,7 +14,9 @@ from supervisor.model.proof import ExampleFile
 from supervisor.recipe.workflows import CiJob, CiStep, words
 
 _FOR_AGENTS = "copilot-setup-steps"  # a job that only sets the project up
-_ANY_TEST_STEP = r"^(make|just|task|gulp|mise run) (\S+ )?\S*(test|coverage)|^(bash |sh )?\S*test\S*\.sh\b"
+_ANY_TEST_STEP = (
+    r"^(make|just|task|gulp|mise run) (\S+ )?\S*(test|coverage)|^(bash |sh )?(\S*test\S*\.sh\b|\S+/tests?( |$))"
+)
 _LESS_USUAL = re.compile(r"(?i)e2e|end.to.end|playwright|cypress|release|publish|deploy|nightly|bench|smoke|docker")
 _PROGRAM = any_language(lambda language: language.preparing_programs, r"^(make|bash|sh) |^\./|^(bin|scripts)/")
 _PREPARES = re.compile(

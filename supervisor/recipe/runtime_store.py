@@ -42,7 +42,7 @@ class Package:
     fitting: tuple[VersionSpan, ...] = ()  # an installed version in one of these will do
     series_length: int = 1  # how many numbers name a release: one for Node 24, two for Python 3.13
     with_dependencies: bool = True
-    libraries: tuple[str, ...] = ()  # patterns for those that programs built with it must find
+    libraries: tuple[str, ...] = ()  # patterns for those that programs built with it must find, or NAME=PATTERN
 
     @property
     def job(self) -> dict[str, Any]:
@@ -164,8 +164,9 @@ def _link_programs(made: Path, patterns: Sequence[str]) -> None:
 
 def _link_libraries(made: Path, patterns: Sequence[str]) -> None:
     (made / "lib").mkdir()
-    for library in (path for pattern in patterns for path in (made / "files/lib").glob(pattern)):
-        (made / "lib" / library.name).symlink_to(".." / library.relative_to(made))
+    for name, _, pattern in (each.rpartition("=") for each in patterns):
+        for library in (made / "files/lib").glob(pattern):
+            (made / "lib" / (name or library.name)).symlink_to(".." / library.relative_to(made))
 
 
 async def ensure(home: Home, package: Package) -> Installed:

@@ -56,7 +56,8 @@ _RUNTIMES = {
     "node": _Runtime(
         "Node", "nodejs", "node npm npx", "node --version", 1, "22 24 20", "bin/node", {"npm_config_nodedir": "{}"}
     ),
-    "bun": _Runtime("Bun", "bun", "bun bunx", "bun --version", location="bin/bun"),
+    # conda-forge's build looks for SQLite under a name that no package gives it.
+    "bun": _Runtime("Bun", "bun", "bun bunx", "bun --version", location="bin/bun", libraries="sqlite3=libsqlite3.so"),
     "deno": _Runtime("Deno", "deno", "deno", "deno --version", location="bin/deno"),
     "go": _Runtime("Go", "go-nocgo", "go gofmt", "go version", 2, location="go", env=_CGO_ENV, companions="cc"),
     "rust": _Runtime("Rust", "rust", "cargo* rustc rustdoc rustfmt", "rustc --version", 2, "", "", companions="cc"),

@@ -15,6 +15,8 @@ from tests.repos import git
         ("pip install 'pip>=25.1' && pip install -r requirements.txt -e '.[test]'", True),
         ("uv sync --frozen && uv pip install pytest", True),
         ("pnpm install --frozen-lockfile", True),
+        ("{ npm ci || npm install --legacy-peer-deps; }", True),
+        ("{ npm ci || npm run setup; } && make", False),
         ("pip install -q -r requirements.txt", False),
         ("uv sync && pip install pytest", False),
         ("npm ci && npm run build", False),
@@ -107,7 +109,7 @@ async def test_npm_packages_are_updated_and_the_rest_are_gone(project, index):
         return files | {"package-lock.json": made.read_text()}
 
     before, after = await locked("gone", "same"), await locked("new", "same")
-    first = (await project.start(before, setup="npm ci")).base
+    first = (await project.start(before)).base
     await project.project_checks.setup(first)
     second = await commit_on_main(project, after)
     assert await installed(project, second, "ls node_modules") == ["new", "same"]

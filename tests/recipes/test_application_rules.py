@@ -71,6 +71,14 @@ CASES = {
         scripts(test="jest") | {"yarn.lock": "", "package-lock.json": "{}"} | ci("npm ci", "npm test"),
         {"setup": "npm ci", "test": "npm test"},
     ),
+    "CI leaves install scripts out": (
+        scripts(test="jest") | {"package-lock.json": "{}"} | ci("npm ci --ignore-scripts", "npm test"),
+        {"setup": "{ npm ci || npm ci --ignore-scripts; }"},
+    ),
+    "CI tests with a script that has no suffix": (
+        PYTHON | jobs(a=job("poetry run ./scripts/test", env={"MODE": "ci"})),
+        {"env": {"MODE": "ci"}},
+    ),
     "a dependency needs a newer Node": (
         scripts(test="jest") | {"package-lock.json": json.dumps(LOCK), ".nvmrc": "20"},
         {"runtimes": node(">=22")},

@@ -121,6 +121,16 @@ async def test_an_application_named_example_has_its_test_files_counted(project):
     assert await soundness.test_files(project.mirror, project.base) == ["shop_example/test_a.py"]
 
 
+async def test_fixtures_and_browser_tests_are_not_counted_as_test_files(project):
+    files = {
+        "test/test-rule.js": "module.exports = { tags: ['test'] };",
+        "test/home.spec.ts": "import { test } from './own';\ntest('a', async ({ editPage, context }) => {});",
+        "test/a.spec.ts": "test('a', async ({ expect }) => {});",
+    }
+    await project.start(files)
+    assert await soundness.test_files(project.mirror, project.base) == ["test/a.spec.ts"]
+
+
 async def test_tests_have_the_variables_of_a_login(project):
     claim = '((me) => process.env.SHELL === me.shell && process.env.USER === me.username)(require("os").userInfo())'
     await project.start({"a.test.js": node_test("login", claim), "package.json": package()})

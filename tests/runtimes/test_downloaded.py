@@ -37,6 +37,8 @@ void Init_answer(void) { rb_define_global_const("ANSWER", INT2FIX(42)); }' > ans
 ruby extconf.rb; make; bundle --version
 ruby -I. -ranswer -ropenssl -ryaml -e 'puts "#{RUBY_VERSION[0, 3]} #{ANSWER}"'
 """
+BUN = """bunx --version
+bun --print 'new (require("bun:sqlite").Database)().query("SELECT 6 * 7 AS answer").get()'"""
 CGO = """
 go mod init a; printf 'package main\n// int answer() { return 42; }\nimport "C"\nimport "runtime"\n' > a.go
 echo 'func main() { println(runtime.Version()[:6], C.answer()) }' >> a.go; go run .
@@ -66,7 +68,7 @@ def bare_machine(monkeypatch):
     [
         ({"python": "3.13"}, PYTHON, "(3, 13)"),
         ({"node": "^24 || >=25"}, "npm init -y; npx -c 'node -p \"process.version.slice(0, 3)\"'", "v24"),
-        ({"bun": "1"}, "bunx --version; bun --print '6 * 7'", "42"),
+        ({"bun": "1"}, BUN, "answer: 42"),
         ({"deno": "2.x"}, "deno eval 'console.log(6 * 7)'", "42"),
         ({"go": "1.24"}, CGO, "go1.24 42"),
         ({"rust": "1.80"}, "cargo new -q --lib a; cd a; cargo test --offline", "1 passed"),

@@ -36,6 +36,10 @@ async def test_the_account_database_agrees_with_home(run):
     assert (await run("id -un; echo ~agent $HOME")).text == "agent\n/home/agent /home/agent\n"
 
 
+async def test_the_resolver_has_settings_and_none_of_the_machines(run):
+    assert (await run("grep -v '^#' /etc/resolv.conf")).text == "nameserver 255.255.255.255\n"
+
+
 async def test_address_sanitizer_passes_good_code_and_catches_an_overflow(run, tmp_path):
     (tmp_path / "main.c").write_text(OVERFLOW)
     finished = await run("gcc -fsanitize=address main.c; ./a.out; echo clean; ./a.out too far", needs="gcc")

@@ -269,8 +269,10 @@ def with_ci(project: ProjectFiles, found: Detected, ci: CiCommands) -> Detected:
     if not (theirs := next(filter(None, installs), None)):
         return found
     options = "".join(re.findall(r" --(?:legacy-peer-deps|force)\b", theirs[2]))
-    command = "npm ci" if theirs[1] == "ci" and is_locked else "npm install"
-    return replace(found, setup=re.sub(r"^\{ npm .*?; \}", command + options, found.setup))
+    command = ("npm ci" if theirs[1] == "ci" and is_locked else "npm install") + options
+    if "--ignore-scripts" in theirs[2]:  # a script may need what CI lacks too, or CI may run the useful ones later
+        command = f"{{ {command} || {command} --ignore-scripts; }}"
+    return replace(found, setup=re.sub(r"^\{ npm .*?; \}", command, found.setup))
 
 
 def runs_built_code(project: ProjectFiles) -> bool:
