@@ -9,7 +9,9 @@ import os
 import re
 import socket
 import ssl
+import time
 from asyncio import StreamReader, StreamWriter
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +22,7 @@ Stream = tuple[StreamReader, StreamWriter]
 
 _HTTPS = 443
 _CONNECT_SECONDS = 30
+_ADDRESS_SECONDS = 60
 _HOP_HEADERS = ("connection:", "proxy-connection:", "proxy-authorization:", "keep-alive:", "host:")
 
 
@@ -127,6 +130,8 @@ class Proxy:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._handlers: set[asyncio.Task[None]] = set()
+        self._looking_up: defaultdict[Origin, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._looked_up: dict[Origin, tuple[float, list[str]]] = {}  # with the time at which it expires
         self.failures: dict[str, str] = {}  # host -> why it was not reached
 
     @contextlib.asynccontextmanager
@@ -224,15 +229,22 @@ class Proxy:
             return None
         return urlsplit(proxy if "://" in proxy else f"http://{proxy}")
 
+    async def _look_up(self, target: Origin) -> list[str]:
+        """An install may open a thousand connections, and a name server drops so many questions."""
+        async with self._looking_up[target]:
+            if self._looked_up.get(target, (0, []))[0] <= time.monotonic():
+                found = await asyncio.get_running_loop().getaddrinfo(*target, type=socket.SOCK_STREAM)
+                self._looked_up[target] = time.monotonic() + _ADDRESS_SECONDS, [str(entry[4][0]) for entry in found]
+            return self._looked_up[target][1]
+
     async def _addresses(self, url: SplitResult) -> list[str]:
         """Looked up once, so that the address which is judged is the one which is dialled."""
         try:
-            found = await asyncio.get_running_loop().getaddrinfo(*origin(url), type=socket.SOCK_STREAM)
+            addresses = await self._look_up(origin(url))
         except socket.gaierror:
             if self._upstream(url):  # behind a proxy, often only the proxy can look names up
                 return []
             raise
-        addresses = [str(entry[4][0]) for entry in found]
         if origin(url) not in self._rules.indexes and any(map(is_forbidden, addresses)):
             raise RequestRefused("it is this machine, or a link-local address")
         return addresses
