@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes
 import gc
 import logging
 import select
@@ -19,6 +20,7 @@ from supervisor.system.settings import Settings, extract_token, find_home, load_
 
 _ASK = """Nightwarden needs a Telegram bot of its own. Send /newbot to @BotFather, then paste the token here.
 It will not be shown: """
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @contextlib.contextmanager
@@ -83,7 +85,15 @@ async def _serve(settings: Settings, home: Home, typed_token: str | None) -> Non
         raise Problem(f"{refusal} It is NIGHTWARDEN_TELEGRAM_TOKEN, in the environment or {home.settings}.") from None
 
 
+def _give_memory_back() -> None:
+    """Once glibc has seen a large block, it keeps all such blocks when they are freed, unless its limits are set."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        for limit in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            mallopt(limit, 2**20)  # well above the 256 KB that asyncio takes for each read
+
+
 def main() -> int:
+    _give_memory_back()
     # A reply crosses to the database's thread dozens of times, and each crossing waits this long for a busy thread.
     sys.setswitchinterval(0.0001)
     home = find_home()

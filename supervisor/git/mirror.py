@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import re
+import sys
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,7 +59,7 @@ def _entry(mode: str, blob: str) -> Entry | None:
 
 def _entries(listing: bytes) -> dict[str, Entry]:
     rows = (row.split("\t", 1) for row in _fields(listing))
-    return {path: Entry(facts[:6], facts.rpartition(" ")[2]) for facts, path in rows}
+    return {path: Entry(sys.intern(facts[:6]), facts.rpartition(" ")[2]) for facts, path in rows}
 
 
 _FILES: Recent[dict[str, Entry]] = Recent(3)

@@ -4,6 +4,7 @@ import contextlib
 import json
 import posixpath
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -56,7 +57,7 @@ class Test(NamedTuple):
         return last.rpartition(".")[2] if self.file.endswith(".py") and last != self.file else last
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Case:
     test: Test
     outcome: Outcome
@@ -64,7 +65,7 @@ class Case:
 
 
 def case(file: str, name: str, outcome: str, detail: str = "") -> Case:
-    return Case(Test(file, _VOLATILE.sub("…", name)), Outcome(outcome), detail[:LONGEST_DETAIL])
+    return Case(Test(sys.intern(file), _VOLATILE.sub("…", name)), Outcome(outcome), detail[:LONGEST_DETAIL])
 
 
 def covers(scope: str, file: str) -> bool:

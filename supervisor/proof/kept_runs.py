@@ -1,24 +1,20 @@
 """Keeps a proof's runs, so that proving the same tree again repeats none of them. It never keeps a verdict."""
 
-import asyncio
 import contextlib
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeVar
-
-from pydantic import TypeAdapter
 
 from supervisor.languages.probing import Selection
 from supervisor.proof import measure
 from supervisor.proof.baseline import LintResult
 from supervisor.proof.project_checks import ProjectChecks
+from supervisor.proof.result_files import ResultFile
 from supervisor.proof.results import SuiteRun
-from supervisor.proof.run_records import LINT, RECORD, RUN, lint_request, suite_request
+from supervisor.proof.run_records import LINT, RUN, lint_request, suite_request
 from supervisor.proof.runner import Suite, TestRunner
-from supervisor.recipe import cache
 from supervisor.recipe.commands import PartCommand
 
 _Result = TypeVar("_Result")
@@ -55,18 +51,12 @@ class KeptRuns:
         return await self.kept(LINT, run, commit, *lint_request(command))
 
     async def kept(
-        self, kind: TypeAdapter[_Result], run: Callable[[], Awaitable[_Result]], commit: str, *request: object
+        self, kind: ResultFile[_Result], run: Callable[[], Awaitable[_Result]], commit: str, *request: object
     ) -> _Result:
         home, key = self._records.home, await self._records.key(commit, request)
         self._asked[key] += 1
         entry = self._records.entry(key, self._asked[key])
         with contextlib.suppress(OSError):
-            if (entry / RECORD).stat().st_mtime < time.time() - _KEPT_SECONDS:
+            if (entry / kind.name).stat().st_mtime < time.time() - _KEPT_SECONDS:
                 home.discard(entry)
-
-        async def build(folder: Path) -> None:
-            result = await run()
-            await asyncio.to_thread(lambda: (folder / RECORD).write_bytes(kind.dump_json(result)))
-
-        lease = await cache.ensure(home, entry, build)
-        return await asyncio.to_thread(lambda: kind.validate_json((lease.entry / RECORD).read_bytes()))
+        return await kind.ensure(home, entry, run)

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from guards.redact import Redactor
 from supervisor.git.mirror import Mirror
 from supervisor.git.workspace import SandboxExtras, Workspace
 from supervisor.model.proof import Baseline, Checks, Tally
 from supervisor.proof import measure, soundness
 from supervisor.proof.baseline import CommitBaseline, SuiteBaseline, tally
+from supervisor.proof.result_files import ResultFile
 from supervisor.proof.results import names
 from supervisor.proof.run_records import RESULTS_FORMAT, RunRecords
 from supervisor.proof.runner import TestRunner
@@ -21,7 +20,7 @@ from supervisor.recipe import cache, layers, log
 from supervisor.recipe.install import Setup, install
 from supervisor.system.home import Home
 
-_BASELINE = TypeAdapter(CommitBaseline)
+_BASELINE = ResultFile(CommitBaseline, "survey.json", most_in_memory=2)
 _FAILURES_LOGGED = 30
 NO_CHECKS = "The project has no test command."
 
@@ -90,12 +89,11 @@ class ProjectChecks:
         key = cache.key(RESULTS_FORMAT, commit, runner.setup.key, asdict(replace(self.checks, protected=(), minutes=0)))
         entry = self.home.folder("baselines") / self.mirror.path.stem / key
 
-        async def build(folder: Path) -> None:
+        async def take() -> CommitBaseline:
             taken = await measure.measure(runner, self.records(runner.setup), commit)
             if problem := measure.refusal(self.checks, taken):
                 log.write(self.home, self.mirror, "baseline", _outputs(taken))
                 raise problem
-            await asyncio.to_thread(lambda: (folder / "survey.json").write_bytes(_BASELINE.dump_json(taken)))
+            return taken
 
-        lease = await cache.ensure(self.home, entry, build, commit)
-        return await asyncio.to_thread(lambda: _BASELINE.validate_json((lease.entry / "survey.json").read_bytes()))
+        return await _BASELINE.ensure(self.home, entry, take, commit)

@@ -1,16 +1,14 @@
 """Where a project's runs are kept. They lie in the home folder, which no sandbox can see."""
 
-import asyncio
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TypeVar
-
-from pydantic import TypeAdapter
 
 from supervisor.git.mirror import Mirror
 from supervisor.languages.probing import Selection
 from supervisor.model.proof import Checks
 from supervisor.proof.baseline import LintResult
+from supervisor.proof.result_files import ResultFile
 from supervisor.proof.results import SuiteRun
 from supervisor.proof.runner import Suite
 from supervisor.recipe import cache
@@ -19,8 +17,7 @@ from supervisor.recipe.install import Setup
 from supervisor.system.home import Home
 
 RESULTS_FORMAT = 4  # raise it when tests get other names or outcomes, so that older results are not used
-RECORD = "result.json"
-RUN, LINT = TypeAdapter(SuiteRun), TypeAdapter(LintResult)
+RUN, LINT = ResultFile(SuiteRun), ResultFile(LintResult)
 
 _Result = TypeVar("_Result")
 Request = tuple[object, ...]
@@ -51,7 +48,6 @@ class RunRecords:
     def entry(self, key: str, repeat: int) -> Path:
         return self.home.folder("runs") / self.mirror.path.stem / f"{key}-{repeat}"
 
-    async def recall(self, kind: TypeAdapter[_Result], commit: str, request: Request) -> _Result | None:
+    async def recall(self, kind: ResultFile[_Result], commit: str, request: Request) -> _Result | None:
         """The first run that a proof made on this commit's tree, if there is one."""
-        content = await asyncio.to_thread(cache.read, self.entry(await self.key(commit, request), 1), RECORD)
-        return await asyncio.to_thread(kind.validate_json, content) if content else None
+        return await kind.recall(self.entry(await self.key(commit, request), 1))

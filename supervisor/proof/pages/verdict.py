@@ -2,16 +2,15 @@
 
 from dataclasses import replace
 
-from pydantic import TypeAdapter
-
 from supervisor.model.pages import PageComparison
 from supervisor.model.proof import Claim, Finding, Proof, Verdict
 from supervisor.proof.kept_runs import KeptRuns
 from supervisor.proof.pages import serving
 from supervisor.proof.pages.compare import compare
 from supervisor.proof.project_checks import ProjectChecks
+from supervisor.proof.result_files import ResultFile
 
-_COMPARISON = TypeAdapter(PageComparison)
+_COMPARISON = ResultFile(PageComparison)
 _IF_ASKED_FOR = "If the task asks for that, say so, and call `finish` again."
 
 
