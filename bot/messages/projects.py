@@ -48,8 +48,9 @@ def checked(project: Project) -> Message:
             per_row=2,
         )
     broken = [part for part in baseline.parts if not part.works]
-    buttons = [_full_output(project)] if any(part.has_command for part in broken) else []
-    if broken or any(part.loaded < 0.9 * part.files for part in baseline.parts):
+    is_red = any(part.has_command for part in broken) or baseline.failing or baseline.red_checks
+    buttons = [_full_output(project)] if is_red else []
+    if broken or any(recipes.is_in_doubt(part) for part in baseline.parts):
         buttons.insert(0, work_it_out(project))
     if baseline.is_broken:
         return say(

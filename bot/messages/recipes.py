@@ -29,6 +29,7 @@ _SHORT = {
 }
 _ROOM = 2800  # of a message's 4,096, for the parts
 _MOST_PARTS = 8
+_MANY_FAILURES = 3
 
 
 def _name(name: str) -> str:
@@ -114,12 +115,21 @@ def trouble(project: Project, part: PartBaseline) -> Text:
     return [f"⚠️ {whose} do not work yet: {extent}.", ["\n", code(part.error, 260)] if part.error else None]
 
 
+def _lacks_files(part: PartBaseline) -> bool:
+    return part.loaded < 0.9 * part.files
+
+
+def is_in_doubt(part: PartBaseline) -> bool:
+    """Whether so much is missing or red that the recipe is a likelier cause than the project."""
+    return _lacks_files(part) or part.tally.failed >= max(_MANY_FAILURES, part.tally.passed / 10)
+
+
 def results(project: Project, baseline: Baseline) -> Iterator[Text]:
-    """Each part's line, the broken ones first. A project of one part gets one only if test files are missing."""
+    """Each part's line, the broken ones first. A project of one part gets one only if it is in doubt."""
     for part in sorted(baseline.parts, key=lambda part: part.works)[:_MOST_PARTS]:
-        is_short = part.loaded < 0.9 * part.files
-        ran = f"Only {part.loaded} of {count(part.files, 'test file')} ran." if is_short else ""
-        error: Text = [" ", code(part.error, 200)] if is_short and part.error else None
+        error: Text = [" ", code(part.error, 200)] if is_in_doubt(part) and part.error else None
+        loaded = f"Only {part.loaded} of {count(part.files, 'test file')} ran."
+        ran = loaded if _lacks_files(part) else "The commonest error:" if error else ""
         if not part.works:
             yield trouble(project, part)
         elif project.checks.other_parts:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from supervisor.lanes.model import Tool, ToolResult
 from supervisor.model.proof import Proof, Verdict
-from supervisor.model.report import Noted, Report
+from supervisor.model.report import Called, Noted, Report
 from supervisor.model.usage import Ending, Result
 from supervisor.proof.prove import quick_proof
 from supervisor.round import checks, saving
@@ -130,6 +130,7 @@ class Proving(Extension):
             return None
         # After a kill during the proof, the task goes on to its check step with no second conversation.
         saving.record_checkpoint(context.folder, replace(handed_in, lane=None, failed_proofs=len(self._failed)))
+        await context.observe(Called("finish", "proving the change", ""))  # or /status would look stuck
         try:
             return await checks.judged(context.project_checks, attempt)
         except Problem:  # not the agent's to mend: the check step finds out whose fault it is

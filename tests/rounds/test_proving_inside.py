@@ -55,6 +55,7 @@ async def test_proofs_inside_a_round_are_the_tasks_tries(night, repo):
     await night.queue("Break add", lambda turn: [BREAK_ADD, write("notes.txt", f"{turn.number}\n"), finish()])
     await night.work()
     assert "#1 Thrown out" in night.card(1).text and [turn.number for turn in night.model.requests] == [0, 1, 2]
+    assert "finish proving the change" in (await night.ask("/log 1")).text
 
 
 async def test_a_second_finish_with_nothing_changed_is_final_and_one_try(round_):

@@ -1,0 +1,29 @@
+"""What the owner is told of a set-up or a baseline that is not all green."""
+
+import pytest
+
+from bot.messages import projects
+from supervisor.model.project import Project
+from supervisor.model.proof import Baseline, PartBaseline, Tally
+from supervisor.recipe.install import error_lines
+
+BOTH = ["Work it out for me", "Full output"]
+
+
+@pytest.mark.parametrize(
+    ("passed", "failed", "red_checks", "buttons"),
+    [(218, 109, (), BOTH), (218, 4, (), BOTH[1:]), (2, 1, (), BOTH[1:]), (9, 0, ("lint",), BOTH[1:]), (9, 0, (), [])],
+)
+def test_many_failures_name_their_error_and_whatever_is_red_is_a_press_away(passed, failed, red_checks, buttons):
+    tally = Tally(passed, failed)
+    part = PartBaseline("", tally, files=5, loaded=5, error="No manifest" if failed else "")
+    baseline = Baseline(tally, ("test_a",) * failed, parts=(part,), red_checks=red_checks)
+    message = projects.checked(Project(name="shop", path="/shop", baseline=baseline))
+    text = "".join(each.text for each in message.parts)
+    assert [button.label for row in message.buttons for button in row] == buttons
+    assert ("The commonest error: No manifest" in text) is (buttons == BOTH)
+
+
+def test_an_installers_own_source_is_no_cause():
+    output = "  670│  if isinstance(e, ProxyError):\n→ 671│    raise ProxyError(e)\n\nFailed to reach the index"
+    assert error_lines(output) == "Failed to reach the index"
