@@ -22,7 +22,7 @@ _WHY = {
     Exclusion.UNTESTED: "no test runs its lines in ",
     Exclusion.DROPPED: "you dropped it",
     Exclusion.UNLISTED: "it came after the brief",
-    Exclusion.APART: "it lands by itself",
+    Exclusion.APART: "it needs an approval of its own",
     Exclusion.ON_HOLD: "its issue has the hold label",
     Exclusion.PARENT: "it waits for ",
     Exclusion.CLASH: "it clashes with other work in ",

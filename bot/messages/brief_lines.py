@@ -114,7 +114,7 @@ def _change(view: TaskView, brief: BriefView, is_member: bool) -> _Line:
     notes: list[Text] = [
         shortfall,
         "to retry" if view.proposal and view.proposal.subject.asking is Asking.RETRY else None,
-        None if is_member else "lands by itself",
+        None if is_member else "approve separately",
         _before_deploying(attempt),
         "📷" if _has_pictures(attempt) else None,
     ]

@@ -160,6 +160,10 @@ CASES = {
         DJANGO | {"site/settings.py": "S = 'whitenoise.storage.CompressedManifestStaticFilesStorage'"},
         {"prepare": "{ (python manage.py collectstatic --noinput) || true; }"},
     ),
+    "static files whose manifest is committed": (
+        DJANGO | {"site/settings.py": "S = 'ManifestStaticFilesStorage'", "static/staticfiles.json": "{}"},
+        {"prepare": ""},
+    ),
     "variables that the settings insist on, and the example leaves empty": (
         DJANGO
         | {"site/settings.py": "A = os.environ['MAIL_PORT']\nB = env('KEY')\nC = env('C1', default=1)\nD = env('D1')"}

@@ -145,6 +145,8 @@ def tox_env(project: ProjectFiles) -> dict[str, str]:
 
 def static_files(project: ProjectFiles) -> str:
     """With this storage, no page renders until the files are collected."""
+    if any(path.endswith("/staticfiles.json") for path in project.paths):
+        return ""  # collecting again would drop the built files from the committed manifest
     is_needed = manage_command(project) and "ManifestStaticFilesStorage" in settings.text(project)
     return f"{{ ({manage_command(project)} collectstatic --noinput) || true; }}" if is_needed else ""
 
