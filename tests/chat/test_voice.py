@@ -56,7 +56,7 @@ async def test_the_owners_server_transcribes_and_a_restart_loses_no_note(phone, 
 
 def test_the_bot_installs_what_the_extra_does():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    assert project["optional-dependencies"]["voice"] == [voice.REQUIREMENT]
+    assert project["optional-dependencies"]["voice"] == list(voice.REQUIREMENTS)
 
 
 @pytest.mark.external

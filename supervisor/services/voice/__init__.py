@@ -15,7 +15,8 @@ from supervisor.system.home import Home
 from supervisor.system.proxies import ProxyTransport
 from supervisor.system.settings import Settings, reveal
 
-REQUIREMENT = "faster-whisper>=1.2,<2"  # the same as the `voice` extra
+# The same as the `voice` extra. PyAV 19 dropped an argument that faster-whisper 1.2 passes.
+REQUIREMENTS = ("faster-whisper>=1.2,<2", "av<19")
 _PROGRAM = Path(__file__).with_name("transcribe.py")
 _LOCAL_MODEL, _SERVER_MODEL = "small", "whisper-1"
 _SECONDS = 1800  # the first run downloads the model
@@ -64,7 +65,7 @@ class VoiceService:
         self._home.discard(self._environment)
         await _run(sys.executable, "-I", "-m", "venv", self._environment, doing="make a Python environment")
         pip = ("-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile", "--no-user")
-        await _run(self._environment / "bin" / "python", *pip, REQUIREMENT, doing="install faster-whisper")
+        await _run(self._environment / "bin" / "python", *pip, *REQUIREMENTS, doing="install faster-whisper")
         await asyncio.to_thread((self._environment / "complete").touch)
 
     async def transcribe(self, name: str, audio: bytes) -> str:
