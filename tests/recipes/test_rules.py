@@ -182,6 +182,11 @@ ROOTS = {
         {"pyproject.toml": '[build-system]\n[project]\nname = "shop"\ndependencies = ["six"]', "api/a.py": ""},
         {"setup": "pip install six"},
     ),
+    "an application whose build system ships a package of any name": (
+        {"pyproject.toml": '[build-system]\nbuild-backend = "pdm.backend"\n[project]\nname="a"\ndependencies = ["six"]'}
+        | {"api/__init__.py": ""},
+        {"setup": "pip install -e ."},
+    ),
     "a plug-in that only pytest's configuration shows": (
         PYTHON | {"pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = a"},
         {"setup": "pip install -r requirements.txt pytest pytest-django"},

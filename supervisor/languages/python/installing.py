@@ -128,7 +128,9 @@ def _can_be_built(project: ProjectFiles) -> bool:
     is_told = project.has("setup.py", "setup.cfg") or any(
         dig(pyproject, f"tool/{each}") is not None for each in _BUILD_SETTINGS
     )
-    return bool(is_told) or any(re.match(rf"(src/)?{re.escape(name)}(/|\.py$)", path) for path in project.paths)
+    ships_any_package = str(dig(pyproject, "build-system/build-backend")).startswith("pdm.")
+    package = r"\w+/__init__\.py$" if ships_any_package else rf"{re.escape(name)}(/|\.py$)"
+    return bool(is_told) or any(re.match(rf"(src/)?{package}", path) for path in project.paths)
 
 
 def setup_command(project: ProjectFiles, pytest: bool) -> str:
