@@ -1,6 +1,5 @@
 """Turns what the runners wrote into results. The code under test could have written any of it."""
 
-import contextlib
 import json
 import posixpath
 import re
@@ -88,18 +87,22 @@ ReportReader = Callable[[str, RunnerReport], None]
 
 def json_lines(text: str) -> Iterator[dict[str, Any]]:
     for line in text.split("\n"):
-        with contextlib.suppress(ValueError, RecursionError):
-            if isinstance(record := json.loads(line), dict):
-                texts = ((key, value) for key, value in record.items() if isinstance(value, str))
-                yield defaultdict(str, {key: value.encode(errors="replace").decode() for key, value in texts})
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(record, dict):
+            texts = {key: each.encode(errors="replace").decode() for key, each in record.items() if type(each) is str}
+            yield defaultdict(str, texts)
 
 
 def read_probe(text: str, report: RunnerReport) -> None:
     """The lines that our Python and JavaScript probes write."""
     running: Counter[str] = Counter()
+    outcomes = set(Outcome)
     for record in json_lines(text):
         kind, file, name = record["kind"], record["file"], record["name"]
-        if kind == "case" and record["outcome"] in list(Outcome):
+        if kind == "case" and record["outcome"] in outcomes:
             report.cases.append(case(file, name, record["outcome"], record["detail"]))
         elif kind in ("start", "end"):
             running[name] += 1 if kind == "start" else -1
