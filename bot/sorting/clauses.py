@@ -52,7 +52,7 @@ _OPENERS = (
     "|oh and|yes|no wait|wait|sorry|quick question|quick one|question|q|fyi|nightwarden|bot|first off|one more thing"
     "|one thing|lol|haha|ugh|basically|honestly|maybe|perhaps|out of curiosity|but|except|however"
     "|next up|next(?= (?!cards?|few|five|\\d)\\w+ )|whoa|woah|meanwhile|separately|in your (?:opinion|view)|ha"
-    "|real quick"
+    "|real quick|(?:wh|w)?oops|my bad|(?:hang|hold) on|on second thoughts?|no(?= \\w+ (?:that|it|#?\\d+)$)"
     "|remind me(?= wh| how)"
 )
 _CLOSERS = "please|thanks|thank you|for me|for now|then|mate|buddy|man|bro|dude|lol|haha|btw|though|tho|asap|bot"
