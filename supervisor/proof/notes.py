@@ -14,7 +14,9 @@ from supervisor.proof.reasons import worded
 
 _MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic/versions|drizzle)/(?!.*__init__\.py$)")
 _VALUE = re.compile(rf"{STRING}|(?<![\w.])\d[\d.]+")
-_CONDITION = re.compile(r"""\b(if|elif|case|when)\b|[=!]=|["']\s*:\s*["'\d\[]""")
+_CONDITION = re.compile(r"\b(if|elif|case|when)\b|[=!]=")
+_TABLE = re.compile(r"""["']\s*:\s*["'\d\[]""")
+_LOOKED_UP = re.compile(r"\}\)?(\[|\.get\()")
 _HANDLER_LINES = 6
 
 
@@ -61,6 +63,12 @@ def _values(line: str) -> dict[str, str]:
     return {content: literal for literal in found if len(content := literal.strip("\"'`")) > 1}
 
 
+def _decides(line: str) -> bool:
+    """A table that is returned whole, as a response's body is, decides nothing."""
+    is_answer = line.lstrip().startswith("return ") and not _LOOKED_UP.search(line)
+    return bool(_CONDITION.search(line) or (_TABLE.search(line) and not is_answer))
+
+
 def _shared_literals(edits: Edits) -> Iterator[str]:
     """New values that the code decides by, and that its new tests use too."""
     redact = Redactor()
@@ -70,7 +78,7 @@ def _shared_literals(edits: Edits) -> Iterator[str]:
     for file in edits.code:
         lines = syntax.statements("\n".join(file.added_lines))
         known = {value for line in file.old.splitlines() for value in _values(line)}
-        for line in (line for line in lines if _CONDITION.search(line) and redact(line) == line):
+        for line in (line for line in lines if _decides(line) and redact(line) == line):
             yield from (literal for value, literal in _values(line).items() if value in tested and value not in known)
 
 

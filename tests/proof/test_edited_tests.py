@@ -199,6 +199,10 @@ CODE = "def fee(n):\n    if n < 0:\n        raise ValueError('low')\n    return 
         ({"a.py": CODE + "try:\n    fee(1)\nexcept KeyError:\n    pass\n"}, []),
         ({"a.py": CODE.replace("    return n", "    if n == 1250: return 7\n    return n")}, ["1250"]),
         ({"a.py": CODE.replace("return n", "return 1250")}, []),
+        ({"a.py": CODE.replace("return n", "return Json({'fee': 1250})")}, []),
+        ({"a.py": CODE.replace("return n", "return {'1250': 7}[str(n)]")}, ["'1250'"]),
+        ({"a.py": CODE.replace("return n", "return {'1250': 7}.get(n, n)")}, ["'1250'"]),
+        ({"a.py": CODE + "KNOWN = {'1250': 7}\n"}, ["'1250'"]),
         ({"app/migrations/0002_fee.py": "x = 1\n", "app/migrations/__init__.py": "\n"}, ["app/migrations/0002_fee.py"]),
     ],
 )
