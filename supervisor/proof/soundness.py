@@ -24,7 +24,7 @@ _RUN_APART = re.compile(
     r"(?i)(^|[/._-])(e2e|cypress|playwright|cy|test-d|bench(marks?)?|conftest)[/._-]|(^|/)_?examples?/"
 )
 # Playwright's tests may import it through a file of fixtures, and then only their arguments tell.
-_NEEDS_A_BROWSER = re.compile(rb"@playwright/test|async \(\{[\w\s,]*[pP]age\b[\w\s,]*\}\) =>")
+_NEEDS_A_BROWSER = re.compile(rb"@playwright/test|from playwright\b|async \(\{[\w\s,]*[pP]age\b[\w\s,]*\}\) =>")
 _MANY = 3  # failures with one error, for that error to be taken as no fault of the tests
 
 

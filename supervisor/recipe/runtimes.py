@@ -33,8 +33,10 @@ class _Runtime:
     companions: str = ""
     with_dependencies: bool = True
     libraries: str = ""
+    header: str = ""  # for a C library: the machine has it if this is under /usr/include
 
 
+_HEADERS = Path("/usr/include")
 _COMPILERS = "c-compiler cxx-compiler make pkg-config"
 _CGO_ENV = {"CGO_ENABLED": "1", "CC": "cc", "CXX": "c++"}  # as in the official build: SQLite and -race need it
 _DOTNET_ENV = {
@@ -42,6 +44,10 @@ _DOTNET_ENV = {
     "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
     "DOTNET_NOLOGO": "1",
     "DOTNET_LTTNG": "0",
+}
+_MYSQL_ENV = {
+    "MYSQLCLIENT_CFLAGS": "-I{0}/include/mariadb",
+    "MYSQLCLIENT_LDFLAGS": "-L{0}/lib/mariadb -Wl,-rpath,{0}/lib/mariadb -lmariadb",
 }
 _RUNTIMES = {
     "python": _Runtime(
@@ -93,6 +99,9 @@ _RUNTIMES = {
         "c++ --version",
         series_length=0,
     ),
+    # What the database drivers that come as source are built against.
+    "libpq": _Runtime("libpq", "libpq", "pg_config", "", 0, env={"LDFLAGS": "-Wl,-rpath,{}/lib"}, header="libpq-fe.h"),
+    "libmariadb": _Runtime("libmariadb", "mariadb-connector-c", "", "", 0, env=_MYSQL_ENV, header="mysql.h"),
 }
 NAMES = tuple(_RUNTIMES)
 
@@ -168,6 +177,8 @@ def _own_python(wanted: Package) -> Path | None:
 async def _on_machine(wanted: Package) -> Mapping[str, Path] | None:
     """None if the machine has none that fits. Otherwise its location, unless its language finds it unaided."""
     runtime = _RUNTIMES[wanted.name]
+    if runtime.header:
+        return {} if any(any(_HEADERS.glob(folder + runtime.header)) for folder in ("", "*/")) else None
     if wanted.name == "python":
         python = await asyncio.to_thread(_own_python, wanted)
         return {"python": python} if python else None

@@ -187,6 +187,16 @@ ROOTS = {
         | {"api/__init__.py": ""},
         {"setup": "pip install -e ."},
     ),
+    "drivers that must be built": (
+        {"requirements.txt": "psycopg2==2.9\nmysqlclient>=2"},
+        {"runtimes": tuple(map(RuntimeVersion, ("python", "cc", "libpq", "libmariadb")))},
+    ),
+    "a driver that comes built": ({"requirements.txt": "psycopg2-binary"}, {"runtimes": (RuntimeVersion("python"),)}),
+    "the extras of Hatch's environment": (
+        {"pyproject.toml": '[build-system]\n[project]\nname = "a"\n[tool.hatch.envs.test]\nfeatures = ["i18n"]'}
+        | {"src/a/__init__.py": ""},
+        {"setup": "pip install -e '.[i18n]'"},
+    ),
     "a plug-in that only pytest's configuration shows": (
         PYTHON | {"pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = a"},
         {"setup": "pip install -r requirements.txt pytest pytest-django"},

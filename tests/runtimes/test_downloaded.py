@@ -53,6 +53,12 @@ dotnet run --no-restore --disable-build-servers"""
 PYTHON = """python -m venv /tmp/v; /tmp/v/bin/pip --version
 /tmp/v/bin/python -c 'import ssl, sqlite3, sys; print(sys.version_info[:2])'"""
 
+DRIVERS = """import ssl, re, MySQLdb, psycopg2
+def test_a():
+    loaded = open("/proc/self/maps").read()
+    assert re.search("runtimes/.*libpq.so", loaded) and re.search("runtimes/.*libmariadb.so", loaded)
+"""
+
 
 @pytest.fixture
 def bare_machine(monkeypatch):
@@ -129,6 +135,15 @@ async def test_each_runtime_builds_and_runs_a_program(stocked, shell, wanted, sc
 )
 async def test_a_baseline_is_taken_test_by_test_on_a_downloaded_runtime(stocked, mirror, tmp_path, runtime, files):
     project = await Project(stocked, mirror, tmp_path / "api").start(files, runtimes=(runtime,))
+    baseline = await project.baseline()
+    assert (baseline.tally, baseline.why_no_results) == (Tally(passed=1), ""), baseline
+
+
+async def test_database_drivers_are_built_where_the_machine_lacks_their_headers(stocked, mirror, tmp_path, monkeypatch):
+    monkeypatch.setattr(runtimes, "_HEADERS", tmp_path)
+    files = {"requirements.txt": "psycopg2\nmysqlclient\n", "test_a.py": DRIVERS}
+    wanted = (RuntimeVersion("libpq"), RuntimeVersion("libmariadb"))
+    project = await Project(stocked, mirror, tmp_path / "api").start(files, runtimes=wanted)
     baseline = await project.baseline()
     assert (baseline.tally, baseline.why_no_results) == (Tally(passed=1), ""), baseline
 

@@ -29,7 +29,8 @@ from supervisor.languages.python.testing import (
 from supervisor.languages.tables import ProjectFiles, dig
 from supervisor.languages.toolchain import DEPENDENCIES
 
-_HAS_NO_WHEEL = re.compile(r"""(?mi)(^|["'])(psycopg2|mysqlclient|uwsgi)(?![\w-])""")
+# Packages that have no wheel, and the runtimes that building them takes.
+_BUILT_WITH = {"psycopg2": ("cc", "libpq"), "mysqlclient": ("cc", "libmariadb"), "uwsgi": ("cc",)}
 
 
 def files_to_read(paths: Collection[str]) -> list[str]:
@@ -54,6 +55,11 @@ def _accepted_version(project: ProjectFiles) -> str:
     return str(declared or (elsewhere and (elsewhere[1] or elsewhere[2])) or "")
 
 
+def _build_tools(declared: str) -> dict[str, str]:
+    built = (name for name in _BUILT_WITH if re.search(rf"""(?mi)(^|["']){name}(?![\w-])""", declared))
+    return {tool: "" for name in built for tool in _BUILT_WITH[name]}
+
+
 def detect(project: ProjectFiles, runner: str = "") -> Detected:
     """`runner` is the one that CI uses, if that is known."""
     test, workspace = test_command(project, runner), workspace_of(project)
@@ -73,7 +79,7 @@ def detect(project: ProjectFiles, runner: str = "") -> Detected:
         migrations=checks.get("migrations", ""),
         migrate="alembic upgrade head" if project.has("alembic.ini") else "",
         serve=serving.serve_command(project, declared, manage_command(project)) if install or workspace else "",
-        runtimes={"python": _accepted_version(project)} | ({"cc": ""} if _HAS_NO_WHEEL.search(declared) else {}),
+        runtimes={"python": _accepted_version(project)} | _build_tools(declared),
         env=django_env(project, test) | (tox_env(project) if test else {}),
         required_env=settings.required_env(project, declared),
         addresses=settings.addresses(project),

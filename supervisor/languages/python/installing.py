@@ -47,10 +47,11 @@ def _tox_deps(project: ProjectFiles) -> list[str]:
     return [line for line in bare if _REQUIREMENT.fullmatch(line)]
 
 
-def _hatch_deps(project: ProjectFiles) -> list[str]:
+def _hatch_lists(project: ProjectFiles, *keys: str) -> list[str]:
+    """From the environment that runs the tests."""
     environments = dig(project.table("pyproject.toml"), "tool/hatch/envs")
     name = next((name for name in ("hatch-test", "test", "tests", "default") if dig(environments, name)), "default")
-    lists = (dig(environments, f"{name}/{key}") for key in ("dependencies", "extra-dependencies"))
+    lists = (dig(environments, f"{name}/{key}") for key in keys)
     return [line for each in lists if isinstance(each, list) for line in map(str, each) if _REQUIREMENT.fullmatch(line)]
 
 
@@ -98,14 +99,15 @@ def _pip_setup(project: ProjectFiles, pytest: bool) -> str:
     words = [word for path in files if path not in hashed for word in ("-r", path)]
     declared = dig(pyproject, "project/dependencies") or []
     for_tests = extra or group or any(re.search("test|dev", path) for path in files)
-    from_tox = [] if for_tests else _tox_deps(project) or _hatch_deps(project) or _development_deps(project)
+    from_hatch = _hatch_lists(project, "dependencies", "extra-dependencies")
+    from_tox = [] if for_tests else _tox_deps(project) or from_hatch or _development_deps(project)
     in_src = any(path.startswith("src/") and path.endswith(".py") for path in project.paths)
     is_package = "build-system" in pyproject and (in_src or _can_be_built(project) or not declared)
     if is_package or "setup.py" in project.paths or ("project" in pyproject and in_src):
         needs_nothing = "project" in pyproject and not (declared or dig(pyproject, "project/dynamic") or files)
         if needs_nothing and not (pytest or in_src or extra or group or from_tox or "setup.py" in project.paths):
             return ""
-        extras = ",".join(dict.fromkeys(filter(None, (extra, *tox_extras))))
+        extras = ",".join(dict.fromkeys(filter(None, (extra, *tox_extras, *_hatch_lists(project, "features")))))
         words += ["-e", f".[{extras}]" if extras else "."]
     else:  # an application, which may not be installable
         words += [*declared, *(dig(pyproject, f"project/optional-dependencies/{extra}") or [])]
