@@ -196,8 +196,10 @@ def _keep(tree: Path, made: list[str], entry: Path) -> None:
 
 def error_lines(output: str) -> str:
     """Installers bury the cause among progress lines and hints."""
-    lines = [line.strip()[:300] for line in output.splitlines() if line.strip()]
-    noise = r"(?i)^(note|hint|warning)|subprocess|complete log|^(→ *)?\d+│"  # Poetry quotes its own source
+    unlabelled = re.sub(r"(?m)^\[[\w.]+Error\]:", "", output)  # Pipenv calls every line of pip's an error
+    lines = [line.strip()[:300] for line in unlabelled.splitlines() if line.strip()]
+    noise = r"(?i)^(note|hint|warning)|subprocess|complete log|(for|lines of) output"
+    noise += r"|^(→ *)?\d+│"  # Poetry quotes its own source
     useful = [line for line in lines if not re.search(noise, line)]
     errors = [line for line in useful if re.search(r"(?i)error|fail|not found|no solution|×|╰|because", line)]
     return "\n".join(list(dict.fromkeys(errors or useful or lines))[-6:])

@@ -27,3 +27,22 @@ def test_many_failures_name_their_error_and_whatever_is_red_is_a_press_away(pass
 def test_an_installers_own_source_is_no_cause():
     output = "  670│  if isinstance(e, ProxyError):\n→ 671│    raise ProxyError(e)\n\nFailed to reach the index"
     assert error_lines(output) == "Failed to reach the index"
+
+
+@pytest.mark.parametrize("label", ["", "[pipenv.exceptions.InstallError]: "])
+def test_a_failed_build_is_told_by_its_own_error(label):
+    lines = [
+        "Collecting markupsafe==1.0",
+        "  error: subprocess-exited-with-error",
+        "  ╰─> [17 lines of output]",
+        "      ImportError: cannot import name 'Feature' from 'setuptools'",
+        "      [end of output]",
+        *(f"WARNING: Location {number} is ignored" for number in range(6)),
+        "× Getting requirements to build wheel did not run successfully.",
+        "│ exit code: 1",
+        "╰─> See above for output.",
+    ]
+    assert error_lines("\n".join(label + line for line in lines)).splitlines() == [
+        "ImportError: cannot import name 'Feature' from 'setuptools'",
+        "× Getting requirements to build wheel did not run successfully.",
+    ]
