@@ -43,6 +43,7 @@ def checked(project: Project) -> Message:
         return say(
             f"⚠️ {project.name}'s checks cannot run, so its tasks will wait.",
             block(project.problem, 1800),
+            recipes.network_advice(project),
             f"Fix that, or change a command with /set {project.name} setup COMMAND or /set {project.name} test COMMAND",
             buttons=[work_it_out(project), Button("Try again", "trust", f"={project.id}"), _full_output(project)],
             per_row=2,
@@ -55,6 +56,7 @@ def checked(project: Project) -> Message:
     if baseline.is_broken:
         return say(
             *(recipes.trouble(project, part) for part in broken),
+            recipes.network_advice(project),
             "Until then, its changes can at best be Unchecked.",
             f"/set {project.name} shows its commands, variables and services, and changes them.",
             buttons=buttons,
@@ -71,6 +73,7 @@ def checked(project: Project) -> Message:
         [bold(project.name), f" is trusted: {phrases.tally(baseline.tally)}."],
         *recipes.results(project, baseline),
         ["Failing:", phrases.listed(baseline.failing, baseline.tally.failed)] if baseline.failing else None,
+        recipes.network_advice(project),
         *recipes.further_checks(baseline),
         "Changes there can at best be Unchecked." if broken else "Send me a task as a plain message.",
         buttons=buttons,

@@ -1,5 +1,6 @@
 """Lines about a project's recipe, and about how its baseline went."""
 
+import re
 from collections.abc import Iterator
 
 from bot.messages import phrases
@@ -9,6 +10,7 @@ from supervisor.model.project import Project
 from supervisor.model.proof import Baseline, Checks, PartBaseline, ProjectPart
 from supervisor.services.recipes import needs_of
 
+_NO_INTERNET = re.compile(r"getaddrinfo|failure in name resolution|Name or service not known|no such host")
 _LABELS = {
     "prepare": "Before each run",
     "e2e": "End to end",
@@ -136,6 +138,14 @@ def results(project: Project, baseline: Baseline) -> Iterator[Text]:
             yield ["• ", code(_name(part.name)), f" {phrases.tally(part.tally)}. {ran}".rstrip(), error]
         elif ran:
             yield [ran, error]
+
+
+def network_advice(project: Project) -> str | None:
+    """For tests that look a host up. Set-up has a network already."""
+    errors = [part.error for part in project.baseline.parts] if project.baseline else [project.problem]
+    if project.checks.network or not any(_NO_INTERNET.search(each) and "Set-up failed" not in each for each in errors):
+        return None
+    return f"Checks have no internet. To let them use set-up's proxy: /set {project.name} network on"
 
 
 def further_checks(baseline: Baseline) -> list[Text]:

@@ -9,7 +9,8 @@ from supervisor.languages.files import is_installed
 from supervisor.languages.registry import any_language
 
 _ERROR = re.compile(
-    r"(?m)^(?:E +|[ \t]*)((?:[\w.:\\]*(?:Error|Exception|ImproperlyConfigured|NotFound)\b(?: \[\w+\])?|error|panic)"
+    r"(?m)^(?:E +|Caused by: |[ \t]*)"
+    r"((?:[\w.:\\]*(?:Error|Exception|ImproperlyConfigured|NotFound|gaierror)\b(?: \[\w+\])?|error|panic)"
     r"(?::[^\n]*|$))|^(.*(?:command not found|: not found|No module named \S+))$"
 )
 _PLACE = re.compile(
@@ -19,7 +20,7 @@ _INNERMOST_LAST = re.compile(r"(?m)^(Traceback \(most|E {3})")
 _ASSERTION = any_language(lambda language: language.failed_assertion, r"\A[^\n]*(?i:assert|expect)")
 _OF_THE_ENVIRONMENT = re.compile(
     r"(?i)connect|ECONN|no module named|cannot find (module|package)|ImproperlyConfigured|OperationalError"
-    r"|InterfaceError|not found|doesn't exist|KeyError: '[A-Z_]+'|environment variable"
+    r"|InterfaceError|not found|doesn't exist|KeyError: '[A-Z_]+'|environment variable|getaddrinfo|gaierror"
 )
 _LONGEST = 200
 

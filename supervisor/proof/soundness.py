@@ -21,7 +21,7 @@ _HAS_A_TEST = re.compile(
 )
 # No `test` command is expected to run these.
 _RUN_APART = re.compile(
-    r"(?i)(^|[/._-])(e2e|cypress|playwright|cy|test-d|bench(marks?)?|conftest)[/._-]|(^|/)_?examples?/"
+    r"(?i)(^|[/._-])(e2e|cypress|playwright|cy|test-d|bench(marks?)?|conftest)[/._-]|(^|/)(_?examples?|_helpers)/"
 )
 # Playwright's tests may import it through a file of fixtures, and then only their arguments tell.
 _NEEDS_A_BROWSER = re.compile(rb"@playwright/test|from playwright\b|async \(\{[\w\s,]*[pP]age\b[\w\s,]*\}\) =>")

@@ -1,10 +1,13 @@
 """What the owner is told of a set-up or a baseline that is not all green."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.messages import projects
 from supervisor.model.project import Project
-from supervisor.model.proof import Baseline, PartBaseline, Tally
+from supervisor.model.proof import Baseline, Checks, PartBaseline, Tally
+from supervisor.proof import errors
 from supervisor.recipe.install import error_lines
 
 BOTH = ["Work it out for me", "Full output"]
@@ -46,3 +49,28 @@ def test_a_failed_build_is_told_by_its_own_error(label):
         "ImportError: cannot import name 'Feature' from 'setuptools'",
         "× Getting requirements to build wheel did not run successfully.",
     ]
+
+
+def test_a_set_up_that_reaches_no_host_is_not_blamed_on_the_checks_network():
+    project = Project(name="shop", path="/shop", problem="Set-up failed: x was not reached: Name or service not known.")
+    assert "network on" not in "".join(each.text for each in projects.checked(project).parts)
+
+
+@pytest.mark.parametrize(
+    ("output", "network", "advised"),
+    [
+        (" ❯ getCSS index.mjs:304:21\n\nCaused by: Error: getaddrinfo EAI_AGAIN fonts.example\n", False, True),
+        ("E   socket.gaierror: [Errno -3] Temporary failure in name resolution", False, True),
+        ("E   ConnectionError: [Errno -2] Name or service not known", True, False),
+        ("E   ConnectionError: [Errno -2] Name or service not known", False, True),
+        ("E   KeyError: 'SECRET'", False, False),
+    ],
+)
+def test_tests_that_want_the_internet_are_told_that_they_have_none(output, network, advised):
+    error, _ = errors.commonest([output])
+    part = PartBaseline("", Tally(0, 5), files=5, loaded=5, works=False, error=error)
+    project = Project(name="shop", path="/shop", found=Checks(network=network))
+    for state in ({"problem": error}, {"baseline": Baseline(part.tally, parts=(part,))}):
+        text = "".join(each.text for each in projects.checked(replace(project, **state)).parts)
+        assert error and error in text
+        assert ("/set shop network on" in text) is advised

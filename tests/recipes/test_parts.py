@@ -125,6 +125,7 @@ async def test_fixtures_and_browser_tests_are_not_counted_as_test_files(project)
     files = {
         "test/test-rule.js": "module.exports = { tags: ['test'] };",
         "test/home.spec.ts": "import { test } from './own';\ntest('a', async ({ editPage, context }) => {});",
+        "test/_helpers/integration-test.js": "export const run = test.macro(() => {});",
         "test/test_home.py": "from playwright.sync_api import Page\ndef test_a(page: Page): ...",
         "test/a.spec.ts": "test('a', async ({ expect }) => {});",
     }
