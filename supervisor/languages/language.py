@@ -138,6 +138,7 @@ class Language:
     proxy_env: Mapping[str, str] = field(default_factory=dict)  # besides the usual variables; has {host} and {port}
     install_env: Mapping[str, str] = field(default_factory=dict)
     offline_env: Mapping[str, str] = field(default_factory=dict)  # for every command after set-up
+    is_plain_in_a_pipe: bool = False  # its tools print no colours there, even without NO_COLOR
     packages: Ecosystem | None = None  # without it, a new dependency waits for the owner
     after_setup: Callable[[Path], None] | None = None  # gets the folder of what set-up made
     # Given that folder and the source files: for each package that set-up copied, its files.

@@ -49,9 +49,15 @@ def entering(checks: Checks, part: ProjectPart) -> list[str]:
     return [*change_folder, *(each.activate for each in _own_environments(checks, part))]
 
 
+def _allowing_colours(part: ProjectPart) -> list[str]:
+    """A program that obeys NO_COLOR fails the tests of its colours, so it goes where no tool needs it."""
+    plain = {language.name for language in LANGUAGES if language.is_plain_in_a_pipe}
+    return ["unset NO_COLOR"] if part.languages and plain.issuperset(part.languages) else []
+
+
 def script(checks: Checks, command: PartCommand) -> str:
     steps = (f"{line} || exit" for line in entering(checks, command.part))
-    return "\n".join((*exports(command.part.env), *steps, command.line))
+    return "\n".join((*_allowing_colours(command.part), *exports(command.part.env), *steps, command.line))
 
 
 def _copying_examples(parts: Iterable[ProjectPart]) -> list[str]:

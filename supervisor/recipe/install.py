@@ -201,7 +201,9 @@ def error_lines(output: str) -> str:
     noise = r"(?i)^(note|hint|warning)|subprocess|complete log|(for|lines of) output"
     noise += r"|^(→ *)?\d+│"  # Poetry quotes its own source
     useful = [line for line in lines if not re.search(noise, line)]
-    errors = [line for line in useful if re.search(r"(?i)error|fail|not found|no solution|×|╰|because", line)]
+    errors = [
+        line for line in useful if re.search(r"(?i)error|exception:|fail|not found|no solution|×|╰|because", line)
+    ]
     return "\n".join(list(dict.fromkeys(errors or useful or lines))[-6:])
 
 

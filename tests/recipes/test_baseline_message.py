@@ -36,6 +36,7 @@ def test_an_installers_own_source_is_no_cause():
 def test_a_failed_build_is_told_by_its_own_error(label):
     lines = [
         "Collecting markupsafe==1.0",
+        "      Exception: Can not find valid pkg-config name.",
         "  error: subprocess-exited-with-error",
         "  ╰─> [17 lines of output]",
         "      ImportError: cannot import name 'Feature' from 'setuptools'",
@@ -46,6 +47,7 @@ def test_a_failed_build_is_told_by_its_own_error(label):
         "╰─> See above for output.",
     ]
     assert error_lines("\n".join(label + line for line in lines)).splitlines() == [
+        "Exception: Can not find valid pkg-config name.",
         "ImportError: cannot import name 'Feature' from 'setuptools'",
         "× Getting requirements to build wheel did not run successfully.",
     ]

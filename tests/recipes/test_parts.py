@@ -137,3 +137,11 @@ async def test_tests_have_the_variables_of_a_login(project):
     claim = '((me) => process.env.SHELL === me.shell && process.env.USER === me.username)(require("os").userInfo())'
     await project.start({"a.test.js": node_test("login", claim), "package.json": package()})
     assert (await project.baseline()).tally == Tally(passed=1)
+
+
+@pytest.mark.parametrize(("env", "wanted"), [({}, None), ({"NO_COLOR": "yes"}, "yes")])
+async def test_a_python_program_is_not_asked_to_do_without_colours(project, env, wanted):
+    claim = f"os.getenv('NO_COLOR') == {wanted!r}"
+    test = f"import os, unittest\nclass A(unittest.TestCase):\n def test_a(self): assert {claim}"
+    await project.start({"test_a.py": test}, env=env)
+    assert (await project.baseline()).tally == Tally(passed=1)

@@ -79,6 +79,7 @@ PYTHON = Language(
     certificate_variables=("REQUESTS_CA_BUNDLE", "PIP_CERT"),
     install_env={"PIP_PROGRESS_BAR": "off"},
     offline_env={"UV_NO_SYNC": "1", "UV_OFFLINE": "1"},
+    is_plain_in_a_pipe=True,
     packages=wheels.Wheels(),
     after_setup=environment.add_probe_hook,
     copied_sources=environment.installed_packages,
