@@ -1,6 +1,8 @@
 """speech.ogg was spoken by Piper, in a voice trained on the public-domain LJ Speech."""
 
 import os
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -57,6 +59,15 @@ async def test_the_owners_server_transcribes_and_a_restart_loses_no_note(phone, 
 def test_the_bot_installs_what_the_extra_does():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     assert project["optional-dependencies"]["voice"] == list(voice.REQUIREMENTS)
+
+
+def test_a_transcriber_that_breaks_names_the_cause_without_a_traceback(tmp_path):
+    (tmp_path / "faster_whisper.py").write_text("raise ImportError('libgomp.so.1 is missing')")
+    program = Path(voice.__file__).with_name("transcribe.py")
+    ran = subprocess.run(
+        [sys.executable, program, "small", tmp_path], env={"PYTHONPATH": str(tmp_path)}, input=b"", capture_output=True
+    )
+    assert (ran.returncode, ran.stderr) == (1, b"ImportError: libgomp.so.1 is missing\n")
 
 
 @pytest.mark.external

@@ -41,4 +41,7 @@ def main(name: str, folder: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except Exception as error:  # the owner reads this on a phone, where a traceback hides the cause
+        sys.exit(f"{type(error).__name__}: {str(error)[:250]}")
