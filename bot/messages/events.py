@@ -59,8 +59,10 @@ async def _stats(supervisor: Supervisor) -> Message:
 
 async def _project(services: Services, event: events.ProjectExamined) -> Message:
     project = await services.projects.get(event.project_id)
+    if event.baseline and project.preparing:
+        return projects.details(project)
     if event.baseline:
-        return projects.details(project) if project.preparing else projects.checked(project)
+        return projects.checked(project, await services.projects.queued_in(project))
     return projects.found(project, await services.projects.lanes_of(project), event)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.messages import guides, phrases, recipes
-from bot.messages.text import Attachment, Button, Message, Text, block, bold, clip, code, labelled, say
+from bot.messages.text import Attachment, Button, Message, Text, block, bold, clip, code, count, labelled, say
 from supervisor.model.events import ProjectExamined
 from supervisor.model.project import Project
 from supervisor.model.proof import NO_HOST
@@ -37,7 +37,7 @@ def found(project: Project, lanes: list[str], news: ProjectExamined) -> Message:
     )
 
 
-def checked(project: Project) -> Message:
+def checked(project: Project, queued: int = 0) -> Message:
     baseline = project.baseline
     if baseline is None:
         return say(
@@ -69,13 +69,14 @@ def checked(project: Project) -> Message:
             "Its changes can at best be Unchecked.",
             buttons=buttons,
         )
+    next_step = f"Its queue holds {count(queued, 'task')}." if queued else "Send me a task as a plain message."
     return say(
         [bold(project.name), f" is trusted: {phrases.tally(baseline.tally)}."],
         *recipes.results(project, baseline),
         ["Failing:", phrases.listed(baseline.failing, baseline.tally.failed)] if baseline.failing else None,
         recipes.network_advice(project),
         *recipes.further_checks(baseline),
-        "Changes there can at best be Unchecked." if broken else "Send me a task as a plain message.",
+        "Changes there can at best be Unchecked." if broken else next_step,
         buttons=buttons,
     )
 

@@ -92,6 +92,9 @@ class ProjectsService(BaseService):
     async def get(self, project_id: int) -> Project:
         return await self._tx.projects.get(project_id)
 
+    async def queued_in(self, project: Project) -> int:
+        return await self._tx.tasks.count_queued_in(project.id)
+
     async def lanes_of(self, project: Project) -> list[str]:
         """The lanes that would see its code."""
         lanes = routing.permitted(await load_lanes(self._runtime, self._tx), project)

@@ -16,6 +16,7 @@ from supervisor.store.format import CODEC
 from supervisor.store.rows import Queries, Table, parsed
 
 ASKED = "SELECT task_id FROM proposals WHERE answer IS NULL"
+_QUEUED = f"ended_at IS NULL AND +id > 0 AND id NOT IN ({ASKED})"
 _DECIDED = f"""
 SELECT name, step, json_extract(data, '$.proof.verdict'), json_extract(data, '$.challenge'), count(*)
 FROM tasks JOIN attempts ON attempts.id = attempt_id JOIN projects ON projects.id = project_id
@@ -183,7 +184,10 @@ class Tasks(Table[Task]):
         return await self._where(f"id IN ({ASKED}) ORDER BY id DESC LIMIT ?", limit)
 
     async def count_queued(self) -> int:
-        return await self._count(f"ended_at IS NULL AND +id > 0 AND id NOT IN ({ASKED})")
+        return await self._count(_QUEUED)
+
+    async def count_queued_in(self, project_id: int) -> int:
+        return await self._count(f"{_QUEUED} AND +project_id = ?", project_id)
 
     async def ask_again(self) -> None:
         await self._query(f"UPDATE tasks SET news = 1 WHERE id IN ({ASKED})")

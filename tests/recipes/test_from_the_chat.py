@@ -49,3 +49,10 @@ async def test_a_trusted_recipe_changes_only_with_a_yes_and_a_long_set_up_says_s
     monkeypatch.setattr(projects, "_PROGRESS_MINUTES", range(100, 100_000, 100))
     progress = await night.ask("/set api/. setup sleep 600", "minutes: still installing dependencies.")
     assert progress.text.startswith("⏳ api")
+
+
+async def test_a_project_with_queued_tasks_is_not_asked_for_one(night):
+    await night.add()
+    await night.queue("Add a footer", [finish()])
+    checked = await night.ask("/trust api", "api is trusted")
+    assert "Its queue holds 1 task." in checked.text and "Send me a task" not in checked.text
