@@ -27,6 +27,7 @@ class Replayed:
 class RecipeTrial:
     present: Checks  # the recipe that it would replace
     passed_before: int = 0
+    distinct_before: int = 0  # the count to beat, in which a test that is run twice counts once
     recipe: Checks | None = None
     replayed: Replayed | None = None  # set only if `recipe` is good enough to offer
     objection: str = ""  # why the last one was not

@@ -53,6 +53,16 @@ async def working_baseline(project_checks: ProjectChecks, commit: str) -> Baseli
     return baseline
 
 
+async def results(project_checks: ProjectChecks, commit: str) -> CommitBaseline:
+    with project_checks.runner(await project_checks.setup(commit)) as runner:
+        return await project_checks.measured(runner, commit)
+
+
+def distinct_passes(taken: CommitBaseline) -> int:
+    """A test that is run twice counts once."""
+    return len({test for record in taken.suites.values() for test, count in record.steady.items() if count.green})
+
+
 def account(project_checks: ProjectChecks, baseline: Baseline) -> str:
     """A baseline that was just taken, for an agent."""
     lines = (
@@ -106,10 +116,8 @@ async def _count_noticing(project_checks: ProjectChecks, commit: str, taken: Com
 
 async def _judged(project_checks: ProjectChecks, commit: str, passed_before: int) -> Replayed:
     baseline = await working_baseline(project_checks, commit)
-    with project_checks.runner(await project_checks.setup(commit)) as runner:
-        taken = await project_checks.measured(runner, commit)
-    # A test that is run twice counts once.
-    passed = len({test for record in taken.suites.values() for test, count in record.steady.items() if count.green})
+    taken = await results(project_checks, commit)
+    passed = distinct_passes(taken)
     if passed <= passed_before:
         why = f"It is no better: {passed} different tests pass, and {passed_before} did before."
         raise RecipeRefused(why, account(project_checks, baseline))

@@ -16,7 +16,9 @@ async def _present(project_checks: ProjectChecks, commit: str) -> tuple[RecipeTr
         baseline = await replay.working_baseline(project_checks, commit)
     except replay.RecipeRefused as refusal:
         return trial, refusal.in_full
-    return replace(trial, passed_before=baseline.tally.passed), replay.account(project_checks, baseline)
+    distinct = replay.distinct_passes(await replay.results(project_checks, commit))
+    trial = replace(trial, passed_before=baseline.tally.passed, distinct_before=distinct)
+    return trial, replay.account(project_checks, baseline)
 
 
 async def measured(project_checks: ProjectChecks, order: Order) -> Report:
@@ -36,7 +38,7 @@ async def replayed(project_checks: ProjectChecks, order: Order) -> Report:
         attempt = replace(attempt, trial=replace(trial, objection=why), feedback=f"{why} With them:\n{said}")
         return Report(attempt=attempt, outcome="fail")
     try:
-        result = await replay.replay(proposed, attempt.base, trial.passed_before)
+        result = await replay.replay(proposed, attempt.base, trial.distinct_before)
     except replay.RecipeRefused as refusal:
         trial = replace(trial, objection=str(refusal))
         feedback = f"Your last recipe was replayed from a clean clone, and refused.\n{refusal.in_full}"

@@ -71,7 +71,7 @@ class RecipeTools(Extension):
         assert attempt.trial
         try:
             project_checks = self._machine.project_checks(self._order.project_id, await self._accepted(given.recipe))
-            result = await replay.replay(project_checks, attempt.base, attempt.trial.passed_before)
+            result = await replay.replay(project_checks, attempt.base, attempt.trial.distinct_before)
         except replay.RecipeRefused as refusal:
             return self._failed(refusal.in_full)
         except Problem as problem:

@@ -129,7 +129,7 @@ CODEC = Codec(
     stored(Fallback, "attempt step"),
     stored(Contest, "stage others made owed asked waits cut_short disagreement"),
     stored(Disagreement, "test failure passes_on fails_on"),
-    stored(RecipeTrial, "present passed_before recipe replayed objection"),
+    stored(RecipeTrial, "present passed_before distinct_before recipe replayed objection"),
     stored(Replayed, "baseline noticed left_out registries"),
     stored(LeftOut, "file tests"),
     stored(TrustedBase, "commit manifests"),

@@ -56,6 +56,18 @@ async def test_one_press_leads_to_a_recipe_and_a_yes_to_a_proof(night):
     await night.see("do not work yet", mark)
 
 
+async def test_one_more_passing_test_is_better_though_another_runs_twice(night):
+    twice = "from tests.test_add import Case\n"
+    keyed = unit_test("key", "True(os.environ['STRIPE_KEY'])", "os")
+    commit(night.folder / "shop", CALC | {"tests/test_again.py": twice, "tests/test_key.py": keyed})
+    await night.ask(f"/add {night.folder / 'shop'}", "Added")
+    await night.ask("/set shop test python -m unittest", "Autonomy")
+    await night.ask("/trust shop", "2 pass, 1 fail")
+    night.script(GOAL, *[[hand_in(GOOD)]] * 3)
+    card = await night.ask("/setup shop", lambda message: "Use this?" in message.text or "No recipe" in message.text)
+    assert "Was 2 tests, now 3." in card.text
+
+
 async def test_a_failed_set_up_is_mended_with_downloads_alone_and_tasks_go_on(unstarted, monkeypatch):
     night, name = unstarted, "private-1.0-py3-none-any.whl"
     with serving() as index, serving() as elsewhere:
