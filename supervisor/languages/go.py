@@ -66,7 +66,7 @@ def _detect(project: ProjectFiles) -> Detected | None:
 
 
 async def _toolchain(needs: Needs) -> Toolchain:
-    if not needs.uses("go", r"(^|/)go\.mod$|\.go$") or not (
+    if not needs.wants("go", "go", r"(^|/)go\.mod$|\.go$") or not (
         root := needs.chosen.get("go") or await ask_for_path("go", "env", "GOROOT")
     ):
         return Toolchain()

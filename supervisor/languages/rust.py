@@ -47,7 +47,7 @@ def _detect(project: ProjectFiles) -> Detected | None:
 
 
 async def _toolchain(needs: Needs) -> Toolchain:
-    if not needs.uses("cargo|rustc", r"(^|/)Cargo\.toml$"):
+    if not needs.wants("rust", "cargo|rustc", r"(^|/)Cargo\.toml$"):
         return Toolchain()
     channel = needs.setting("rust-toolchain.toml", "toolchain/channel")
     channel = channel or needs.contents.get("rust-toolchain", b"").decode(errors="replace").strip()

@@ -41,6 +41,10 @@ class Needs(ProjectFiles):
             self._found[files] = any(map(re.compile(files).search, self.paths))
         return self._found[files]
 
+    def wants(self, runtime: str, programs: str, files: str) -> bool:
+        """One that the recipe names may be started by an installer, though no command or file shows it."""
+        return runtime in self.chosen or self.uses(programs, files)
+
     def names(self, programs: str) -> bool:
         return bool(re.search(rf"(?<![\w.-])({programs})(?![\w-])", self.commands))
 

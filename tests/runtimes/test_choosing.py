@@ -7,9 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from supervisor.languages.toolchain import Needs
 from supervisor.model.proof import RuntimeVersion, Service
-from supervisor.recipe import downloads, runtimes, services, versions
+from supervisor.recipe import downloads, runtimes, services, toolchains, versions
 from supervisor.system.errors import Problem
+from supervisor.system.home import Home
+from tests.proof.projects import need
 
 
 @pytest.mark.parametrize(
@@ -120,3 +123,14 @@ async def test_services_that_cannot_be_had_are_named(home, wanted, mention):
 async def test_no_services_add_nothing_to_a_sandbox(home):
     async with services.running(home, []) as extras:
         assert (extras.mounts, extras.env, extras.launcher) == ((), {}, ())
+
+
+@pytest.mark.parametrize(("name", "variable"), [("python", "VIRTUAL_ENV"), ("node", "npm_config_update_notifier")])
+async def test_a_runtime_that_the_recipe_names_is_supplied_though_no_command_or_file_calls_for_it(
+    tmp_path, name, variable
+):
+    """An installer may start it by itself, as node-gyp starts Python."""
+    need("node")
+    needs, home = Needs(("Makefile",), {}, "make", "make"), Home(tmp_path)
+    assert variable not in (await toolchains.find(needs, home, ())).extras.env
+    assert variable in (await toolchains.find(needs, home, [RuntimeVersion(name)])).extras.env

@@ -22,7 +22,7 @@ def _package_manager(needs: Needs, name: str) -> str:
 
 
 async def toolchain(needs: Needs) -> Toolchain:
-    wanted = needs.uses("node|npm|npx|pnpm|yarn", r"(^|/)package\.json$|test\.[cm]?js$")
+    wanted = needs.wants("node", "node|npm|npx|pnpm|yarn", r"(^|/)package\.json$|test\.[cm]?js$")
     where = ("node", "-p", "process.execPath")
     if not wanted or not (node := needs.chosen.get("node") or await ask_for_path(*where, NODE_OPTIONS="")):
         return Toolchain()

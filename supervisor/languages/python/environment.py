@@ -32,7 +32,7 @@ def _interpreter(needs: Needs) -> Path:
 
 
 def _python(needs: Needs) -> Toolchain:
-    if not needs.uses(r"python[\d.]*|pip3?|pytest|uv|poetry|pdm|pipenv|tox|nox", r"\.py$"):
+    if not needs.wants("python", r"python[\d.]*|pip3?|pytest|uv|poetry|pdm|pipenv|tox|nox", r"\.py$"):
         return Toolchain()
     python = _interpreter(needs)
     venv = f"{shlex.quote(str(python))} -I -m venv"  # -I: the repository may have a venv.py
