@@ -38,7 +38,7 @@ def _detect(project: ProjectFiles) -> Detected | None:
 
 async def _toolchain(needs: Needs) -> Toolchain:
     wanted = needs.names("bunx?") or re.search(r"\bbunx?\b", needs.setting("package.json", "scripts"))
-    if not (wanted or "bun" in needs.chosen) or not (
+    if not (wanted or "bun" in needs.runtimes) or not (
         bun := needs.chosen.get("bun") or await ask_for_path("bun", "--config=/dev/null", "--print", "process.execPath")
     ):
         return Toolchain()

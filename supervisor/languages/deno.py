@@ -72,7 +72,7 @@ def _detect(project: ProjectFiles) -> Detected | None:
 async def _toolchain(needs: Needs) -> Toolchain:
     wanted = needs.names("deno") or re.search(r"\bdeno\b", needs.setting("package.json", "scripts"))
     where = ("deno", "eval", "--no-config", "--no-lock", "console.log(Deno.execPath())")
-    if not (wanted or "deno" in needs.chosen) or not (
+    if not (wanted or "deno" in needs.runtimes) or not (
         deno := needs.chosen.get("deno")
         or await ask_for_path(*where, DENO_NO_UPDATE_CHECK="1", DENO_NO_PACKAGE_JSON="1")
     ):

@@ -32,6 +32,7 @@ class Needs(ProjectFiles):
     # The runtimes that were picked for the recipe's versions, each where `ask_for_path` would find it.
     # A downloaded one has that path only inside the sandbox.
     chosen: Mapping[str, Path] = field(default_factory=dict)
+    runtimes: frozenset[str] = frozenset()  # all that the recipe names
     _found: dict[str, bool] = field(default_factory=dict, compare=False, repr=False)  # by pattern; copies share it
 
     def uses(self, programs: str, files: str) -> bool:
@@ -43,7 +44,7 @@ class Needs(ProjectFiles):
 
     def wants(self, runtime: str, programs: str, files: str) -> bool:
         """One that the recipe names may be started by an installer, though no command or file shows it."""
-        return runtime in self.chosen or self.uses(programs, files)
+        return runtime in self.runtimes or self.uses(programs, files)
 
     def names(self, programs: str) -> bool:
         return bool(re.search(rf"(?<![\w.-])({programs})(?![\w-])", self.commands))

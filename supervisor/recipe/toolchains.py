@@ -45,7 +45,7 @@ def _other_programs(needs: Needs) -> list[Toolchain]:
 async def find(needs: Needs, home: Home, wanted: Sequence[RuntimeVersion]) -> ProjectToolchain:
     """Downloads those of the `wanted` runtimes that the machine lacks."""
     chosen = await runtimes.choose(home, wanted)
-    needs = replace(needs, chosen=chosen.locations)
+    needs = replace(needs, chosen=chosen.locations, runtimes=frozenset(each.name for each in wanted))
     found = [
         Toolchain(env={"PATH": f"{PROGRAMS}:{SYSTEM_PATH}", "PLAYWRIGHT_BROWSERS_PATH": f"{DEPENDENCIES}/browsers"}),
         Toolchain(env=_AS_AFTER_A_LOGIN),
