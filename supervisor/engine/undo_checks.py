@@ -4,15 +4,9 @@ from supervisor.engine.runtime import Runtime
 from supervisor.languages.reports import Test
 from supervisor.model.project import Project
 from supervisor.model.proof import Tally
-from supervisor.proof.baseline import CommitBaseline, SuiteBaseline, tally
-from supervisor.proof.project_checks import ProjectChecks
+from supervisor.proof.baseline import SuiteBaseline, tally
 from supervisor.proof.results import names
 from supervisor.system.errors import Problem
-
-
-async def _survey(project_checks: ProjectChecks, commit: str) -> CommitBaseline:
-    with project_checks.runner(await project_checks.setup(commit)) as runner:
-        return await project_checks.measured(runner, commit)
 
 
 def _lost(better: SuiteBaseline, worse: SuiteBaseline) -> list[Test]:
@@ -34,8 +28,8 @@ async def run(runtime: Runtime, project: Project, landed: str, tip: str, revert:
         return [], None  # with no later work, all that an undo takes away is the change's own
     if not project.trusted:
         raise Problem(f"{project.name} is not trusted, so its checks may not run.")
-    now, undone = await _survey(project_checks, tip), await _survey(project_checks, revert)
-    without_change, with_change = await _survey(project_checks, parent), await _survey(project_checks, landed)
+    now, undone = await project_checks.results(tip), await project_checks.results(revert)
+    without_change, with_change = await project_checks.results(parent), await project_checks.results(landed)
 
     broken: list[str] = []
     for name, record in now.suites.items():

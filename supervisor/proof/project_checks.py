@@ -85,6 +85,11 @@ class ProjectChecks:
     def records(self, setup: Setup) -> RunRecords:
         return RunRecords(self.home, self.mirror, self.checks, setup)
 
+    async def results(self, commit: str) -> CommitBaseline:
+        """For a caller that needs no runner afterwards."""
+        with self.runner(await self.setup(commit)) as runner:
+            return await self.measured(runner, commit)
+
     async def measured(self, runner: TestRunner, commit: str) -> CommitBaseline:
         key = cache.key(RESULTS_FORMAT, commit, runner.setup.key, asdict(replace(self.checks, protected=(), minutes=0)))
         entry = self.home.folder("baselines") / self.mirror.path.stem / key

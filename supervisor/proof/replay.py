@@ -53,11 +53,6 @@ async def working_baseline(project_checks: ProjectChecks, commit: str) -> Baseli
     return baseline
 
 
-async def results(project_checks: ProjectChecks, commit: str) -> CommitBaseline:
-    with project_checks.runner(await project_checks.setup(commit)) as runner:
-        return await project_checks.measured(runner, commit)
-
-
 def distinct_passes(taken: CommitBaseline) -> int:
     """A test that is run twice counts once."""
     return len({test for record in taken.suites.values() for test, count in record.steady.items() if count.green})
@@ -114,12 +109,12 @@ async def _count_noticing(project_checks: ProjectChecks, commit: str, taken: Com
     return len(noticing)
 
 
-async def _judged(project_checks: ProjectChecks, commit: str, passed_before: int) -> Replayed:
+async def _judged(project_checks: ProjectChecks, commit: str, distinct_before: int) -> Replayed:
     baseline = await working_baseline(project_checks, commit)
-    taken = await results(project_checks, commit)
+    taken = await project_checks.results(commit)
     passed = distinct_passes(taken)
-    if passed <= passed_before:
-        why = f"It is no better: {passed} different tests pass, and {passed_before} did before."
+    if passed <= distinct_before:
+        why = f"It is no better: {passed} different tests pass, and {distinct_before} did before."
         raise RecipeRefused(why, account(project_checks, baseline))
     if any(part.files for part in baseline.parts) and not any(part.loaded for part in baseline.parts):
         raise RecipeRefused("None of the tests that ran is in one of the repository's test files.")
@@ -129,12 +124,12 @@ async def _judged(project_checks: ProjectChecks, commit: str, passed_before: int
     return Replayed(baseline, await _count_noticing(project_checks, commit, taken), missing)
 
 
-async def replay(project_checks: ProjectChecks, commit: str, passed_before: int) -> Replayed:
+async def replay(project_checks: ProjectChecks, commit: str, distinct_before: int) -> Replayed:
     """Raises RecipeRefused unless the recipe is better, and its tests really run the repository's code."""
     public = await registries.public()
     confined = replace(project_checks, checks=registries.confined(project_checks.checks, public))
     try:
-        return replace(await _judged(confined, commit, passed_before), registries=public)
+        return replace(await _judged(confined, commit, distinct_before), registries=public)
     except RecipeRefused:
         raise
     except Problem as problem:  # it must not be charged to the project, whose own recipe did not run

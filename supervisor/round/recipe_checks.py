@@ -16,7 +16,7 @@ async def _present(project_checks: ProjectChecks, commit: str) -> tuple[RecipeTr
         baseline = await replay.working_baseline(project_checks, commit)
     except replay.RecipeRefused as refusal:
         return trial, refusal.in_full
-    distinct = replay.distinct_passes(await replay.results(project_checks, commit))
+    distinct = replay.distinct_passes(await project_checks.results(commit))
     trial = replace(trial, passed_before=baseline.tally.passed, distinct_before=distinct)
     return trial, replay.account(project_checks, baseline)
 
